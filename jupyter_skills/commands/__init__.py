@@ -1,0 +1,1 @@
+"""The verbs and their views, for `%skills` and `jupyter skills` alike."""

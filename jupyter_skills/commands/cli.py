@@ -1,0 +1,43 @@
+"""`jupyter skills VERB`."""
+
+import json
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from jupyter_skills.commands import verbs
+from jupyter_skills.commands.parser import UsageError, VerbParser
+from jupyter_skills.config import find_root
+from jupyter_skills.errors import SkillError
+from jupyter_skills.workspace import Workspace
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run a verb. Returns 0 on success, 1 when the answer is a failure and 2 on wrong usage."""
+    words = sys.argv[1:] if argv is None else argv
+    try:
+        args = VerbParser("jupyter skills", verbs).parse_verb(words)
+        with closing(Workspace(find_root(Path.cwd()))) as workspace:
+            result = args.run(workspace, args)
+    except SkillError as error:
+        print(f"error: {error}", file=sys.stderr)
+        if "--json" in words:
+            _print_json({"error": str(error), "problems": [_as_problem(error)]})
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 130
+    if args.json:
+        _print_json(result.json())
+    elif text := result.text():
+        print(text)
+    return 0 if result.ok else 1
+
+
+def _print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+
+
+def _as_problem(error: SkillError) -> dict[str, object]:
+    code = type(error).__name__.removesuffix("Error").lower()
+    where = {"path": error.path or ".", "line": error.line}
+    return {**where, "code": code, "severity": "error", "message": error.message}

@@ -1,0 +1,65 @@
+"""What a verb returns: facts that render as JSON, text and HTML."""
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Any, ClassVar
+
+import jinja2
+
+
+@dataclass(repr=False)
+class Result(ABC):
+    """Base of every verb's result. Subclasses are declared with `@dataclass(repr=False)`."""
+
+    template: ClassVar[str]
+    """The file in `templates/` that draws the result, which it knows as `result`."""
+
+    @property
+    def ok(self) -> bool:
+        """False if the answer is a failure, which the command line turns into exit code 1."""
+        return True
+
+    def json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @abstractmethod
+    def text(self) -> str: ...
+
+    def html(self) -> str:
+        return render(self.template, result=self)
+
+    def _repr_html_(self) -> str:
+        return self.html()
+
+    def __repr__(self) -> str:
+        return self.text()
+
+
+@dataclass(repr=False)
+class Message(Result):
+    """A result that is only a sentence or two."""
+
+    template = "message.html"
+    message: str
+
+    def text(self) -> str:
+        return self.message
+
+
+def render(template: str, /, **values: object) -> str:
+    """Fill in one of the templates. Values are escaped, so a skill's text stays text."""
+    markup = _templates().get_template(template).render(values)
+    # The classes keep MathJax from reading a pair of dollar signs as a formula.
+    return f'<div class="jp-Skills-output tex2jax_ignore mathjax_ignore">{markup}</div>'
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("jupyter_skills.commands"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )

@@ -1,0 +1,1 @@
+"""Everything that needs IPython: magics, import syntax, completion, the sidebar and widgets."""

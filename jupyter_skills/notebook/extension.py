@@ -1,0 +1,69 @@
+"""What is added to a shell. Every kernel runs this as it starts, so it only registers names."""
+
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
+
+COMM_TARGET = "jupyter-skills"
+
+
+@magics_class
+class SkillMagics(Magics):
+    """The magics of jupyter-skills. Each lists its options under `--help`."""
+
+    @line_magic
+    def skills(self, line: str) -> Any:
+        """`%skills [VERB]`: run a verb; `list` by default. `%skills --help` names them all."""
+        return self._run("skills", line)
+
+    @line_magic
+    def load_skill(self, line: str) -> Any:
+        """`%load_skill NAME [as ALIAS]`: show a skill, tell the agent, and bind its entrypoint."""
+        return self._run("load_skill", line)
+
+    @no_var_expand
+    @line_magic
+    def skill_run(self, line: str) -> Any:
+        """`%skill_run NAME SCRIPT [ARGS]`: run one of a skill's scripts in the sandbox."""
+        return self._run("skill_run", line)
+
+    @no_var_expand
+    @cell_magic
+    def skill_js(self, line: str, cell: str) -> Any:
+        """Run JavaScript or TypeScript in which `await import("@/skills/NAME")` works."""
+        return self._run("skill_js", line, cell)
+
+    @cell_magic
+    def skill_write(self, line: str, cell: str) -> Any:
+        """`%%skill_write PATH`: write the cell to a virtual path, if the rules allow it."""
+        return self._run("skill_write", line, cell)
+
+    @no_var_expand
+    @cell_magic
+    def skill_agent(self, line: str, cell: str) -> Any:
+        """Send the cell to the workspace's agent, and show what it does."""
+        return self._run("skill_agent", line, cell)
+
+    def _run(self, magic: str, *text: str) -> Any:
+        with suppress(SystemExit):  # argparse leaves this way after printing --help
+            return import_module(f"jupyter_skills.notebook.magics.{magic}").run(self.shell, *text)
+
+
+def load(shell: InteractiveShell) -> None:
+    """Register the magics, the import syntax, completion and the sidebar's comm target, once."""
+    if SkillMagics.__name__ in shell.magics_manager.registry:
+        return
+    shell.register_magics(SkillMagics)
+    if hasattr(shell, "kernel"):
+        import comm
+
+        comm.get_comm_manager().register_target(COMM_TARGET, _open_sidebar)
+
+
+def _open_sidebar(comm: Any, message: Any) -> None:
+    from jupyter_skills.notebook.sidebar.connection import connect
+
+    connect(comm, message)

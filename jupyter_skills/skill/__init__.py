@@ -1,0 +1,1 @@
+"""One skill: its model, its files and the parser of its `SKILL.md`."""

@@ -1,0 +1,77 @@
+"""A skill's files, wherever they are kept."""
+
+import hashlib
+from collections.abc import Hashable
+from typing import NamedTuple, Protocol
+
+from jupyter_skills.errors import LimitError
+
+MANIFEST = "SKILL.md"
+MAX_FILE_BYTES = 50 * 2**20
+
+Stamp = Hashable
+"""Equal stamps mean that a file is unchanged. Unequal ones mean only that it may have changed."""
+
+_UNLISTED_NAMES = frozenset(
+    {
+        ".ds_store",
+        ".env",
+        ".git",
+        ".ipynb_checkpoints",
+        ".mypy_cache",
+        ".pytest_cache",
+        ".ruff_cache",
+        ".venv",
+        "__pycache__",
+        "node_modules",
+    }
+)
+_UNLISTED_PREFIXES = (".env.", ".jupyter-skills", ".~")
+_ENV_TEMPLATES = frozenset({".env.example", ".env.sample", ".env.template"})
+
+
+class File(NamedTuple):
+    """The content of one file."""
+
+    data: bytes
+    executable: bool = False
+
+    @property
+    def version(self) -> str:
+        """Names this content, for a later write to say what it expects to replace."""
+        return hashlib.sha256(self.data).hexdigest()[:16]
+
+
+class SkillFiles(Protocol):
+    """A live view of one skill's folder. Names are relative to it, with forward slashes."""
+
+    def stamps(self) -> dict[str, Stamp]:
+        """List the files, less unlisted ones, links that lead out, and skills nested inside."""
+
+    def stamp(self, name: str) -> Stamp | None:
+        """Stamp one file cheaply, or return None if it is gone."""
+
+    def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
+        """Read a file. Raises `NotFoundError`, `DeniedError`, or `LimitError` past `limit`."""
+
+
+def is_unlisted(name: str) -> bool:
+    """Whether a file or folder of this name is never listed, watched, synced or packed."""
+    name = name.lower()
+    return (
+        name in _UNLISTED_NAMES
+        or name.endswith(".pyc")
+        or (name.startswith(_UNLISTED_PREFIXES) and name not in _ENV_TEMPLATES)
+    )
+
+
+def is_manifest(name: str) -> bool:
+    """Whether a file of this name makes its folder a skill."""
+    return name.lower() == "skill.md"
+
+
+def check_size(size: int, limit: int, path: str) -> None:
+    """Refuse a file of `size` bytes if it is past `limit`."""
+    if size > limit:
+        message = f"The file is past the limit of {limit / 2**20:g} MiB. Split it or move it out."
+        raise LimitError(message, path=path)
