@@ -1,5 +1,69 @@
-import { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import {
+  ILayoutRestorer,
+  JupyterFrontEnd,
+  JupyterFrontEndPlugin
+} from '@jupyterlab/application';
+import { ICommandPalette } from '@jupyterlab/apputils';
+import { IEditorTracker } from '@jupyterlab/fileeditor';
+import { INotebookTracker } from '@jupyterlab/notebook';
 
-const plugins: JupyterFrontEndPlugin<void>[] = [];
+import { Actions } from './actions';
+import { addCommands } from './commands';
+import { DRIVE, SkillsDrive } from './drive';
+import { IKernelLinks, KernelLinks } from './links';
+import { SidebarModel } from './model';
+import { SkillsPanel } from './panel';
 
-export default plugins;
+const drive: JupyterFrontEndPlugin<KernelLinks> = {
+  id: 'jupyter-skills:drive',
+  description: 'Opens and saves skill files from dot-folders and stores.',
+  autoStart: true,
+  provides: IKernelLinks,
+  activate: ({ serviceManager }: JupyterFrontEnd) => {
+    const { contents, kernels, serverSettings } = serviceManager;
+    const links = new KernelLinks(kernels);
+    contents.addDrive(new SkillsDrive(links, serverSettings));
+    return links;
+  }
+};
+
+const readOnly: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-skills:read-only',
+  description: 'Locks the editor of a skill file that a rule denies writing.',
+  autoStart: true,
+  requires: [IEditorTracker],
+  activate: (app: JupyterFrontEnd, editors: IEditorTracker) => {
+    editors.widgetAdded.connect((_, { content, context }) => {
+      if (app.serviceManager.contents.driveName(context.path) === DRIVE) {
+        void context.ready.then(() =>
+          content.editor.setOption('readOnly', !context.contentsModel?.writable)
+        );
+      }
+    });
+  }
+};
+
+const sidebar: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-skills:sidebar',
+  description: "Shows the skills of the active notebook's workspace.",
+  autoStart: true,
+  requires: [IKernelLinks, INotebookTracker],
+  optional: [ICommandPalette, ILayoutRestorer],
+  activate: (
+    app: JupyterFrontEnd,
+    links: KernelLinks,
+    notebooks: INotebookTracker,
+    palette: ICommandPalette | null,
+    restorer: ILayoutRestorer | null
+  ) => {
+    const model = new SidebarModel(notebooks, links);
+    const actions = new Actions(app, model);
+    const panel = new SkillsPanel(model, actions);
+    addCommands(app, palette, panel, model, actions);
+    panel.addToolbarButtons(app.commands);
+    app.shell.add(panel, 'left', { rank: 350 });
+    restorer?.add(panel, panel.id);
+  }
+};
+
+export default [drive, readOnly, sidebar];

@@ -1,0 +1,161 @@
+import { JupyterFrontEnd } from '@jupyterlab/application';
+import { InputDialog, showErrorMessage } from '@jupyterlab/apputils';
+import { PathExt } from '@jupyterlab/coreutils';
+import { IDocumentWidget } from '@jupyterlab/docregistry';
+import { FileEditor } from '@jupyterlab/fileeditor';
+import { NotebookActions } from '@jupyterlab/notebook';
+
+import { askForNewSkill } from './components/new-skill';
+import { DRIVE } from './drive';
+import { SidebarModel } from './model';
+import { IDetails, IPlace, ISkill } from './protocol';
+
+/** What a person can do, from the sidebar and from the command palette alike. */
+export class Actions {
+  constructor(
+    private readonly _app: JupyterFrontEnd,
+    private readonly _model: SidebarModel
+  ) {}
+
+  load(skill: ISkill): Promise<void> {
+    return this._model.act(skill.path, 'load', { name: skill.name });
+  }
+
+  unload(skill: ISkill): Promise<void> {
+    return this._model.act(skill.path, 'unload', { name: skill.name });
+  }
+
+  test(skill: ISkill): Promise<void> {
+    this._model.selected = skill.path;
+    return this._model.act(`test ${skill.path}`, 'test', { name: skill.name });
+  }
+
+  measure(agent: string): Promise<void> {
+    return this._model.act('measure', 'measure', { agent });
+  }
+
+  approve(id: string): Promise<void> {
+    return this._model.act(id, 'approve', { id });
+  }
+
+  reject(id: string, message = ''): Promise<void> {
+    return this._model.act(id, 'reject', { id, message });
+  }
+
+  /** A skill's details, which the kernel keeps up to date from now on. */
+  async details(skill: ISkill): Promise<IDetails> {
+    const known = () => this._model.state?.details[skill.path];
+    if (!known()) {
+      await this._model.call('inspect', { path: skill.path });
+    }
+    const details = known();
+    if (!details) {
+      throw new Error(`The skill at ${skill.path} is gone.`);
+    }
+    return details;
+  }
+
+  async newSkill(): Promise<void> {
+    const choice = await askForNewSkill(this._model.state?.sources ?? []);
+    if (choice) {
+      const path = await this._model.call('create', choice);
+      const skill = this._model.state?.skills.find(one => one.path === path);
+      this._model.selected = path;
+      if (skill) {
+        await this.openFile(skill, skill.manifest);
+      }
+    }
+  }
+
+  async insertImport(skill: ISkill): Promise<void> {
+    const { import_line } = await this.details(skill);
+    if (!import_line) {
+      throw new Error(`${skill.name} has no entrypoint to import.`);
+    }
+    await this.insertCell(import_line);
+  }
+
+  /** Run a script from a new cell, where its output, its files and the stop button are. */
+  async runScript(skill: ISkill, script: string): Promise<void> {
+    const line = (await this.details(skill)).scripts[script];
+    const { value } = await InputDialog.getText({
+      title: `Run ${script} in the sandbox`,
+      label: 'Arguments, if any, quoted as in a shell',
+      okLabel: 'Run'
+    });
+    if (value !== null) {
+      await this.insertCell(`${line} ${value}`.trim(), { run: true });
+    }
+  }
+
+  /** Put code in the active cell if that is an empty code cell, and else in a new one below. */
+  async insertCell(code: string, { run = false } = {}): Promise<void> {
+    const panel = this._model.notebook;
+    if (!panel) {
+      return;
+    }
+    const notebook = panel.content;
+    const active = notebook.activeCell?.model;
+    if (active?.type !== 'code' || active.sharedModel.getSource().trim()) {
+      const index = notebook.activeCellIndex + 1;
+      notebook.model?.sharedModel.insertCell(index, {
+        cell_type: 'code',
+        metadata: { trusted: true }
+      });
+      notebook.activeCellIndex = index;
+    }
+    notebook.deselectAll();
+    notebook.activeCell?.model.sharedModel.setSource(code);
+    this._app.shell.activateById(panel.id);
+    await notebook.scrollToItem(notebook.activeCellIndex);
+    if (run) {
+      void NotebookActions.run(notebook, panel.sessionContext);
+    }
+  }
+
+  openFile(skill: ISkill, name: string): Promise<void> {
+    return this.open({
+      path: `${skill.path}/${name}`,
+      served: skill.served === null ? null : PathExt.join(skill.served, name)
+    });
+  }
+
+  /** Open a file as the file browser would if the server has it, and else through the gate. */
+  async open(place: IPlace, line: number | null = null): Promise<void> {
+    const path = await this._documentPath(place);
+    const [type] = this._app.docRegistry.getFileTypesForPath(path);
+    const ownViewer =
+      type?.fileFormat === 'base64' ||
+      (type?.name === 'notebook' && path === place.served);
+    const widget = (await this._app.commands.execute('docmanager:open', {
+      path,
+      factory: ownViewer ? undefined : 'Editor'
+    })) as IDocumentWidget | undefined;
+    if (line && widget?.content instanceof FileEditor) {
+      await Promise.all([widget.context.ready, widget.content.ready]);
+      const { editor } = widget.content;
+      const start = { line: Math.min(line, editor.lineCount) - 1, column: 0 };
+      editor.setCursorPosition(start);
+      editor.revealPosition(start);
+      editor.focus();
+    }
+  }
+
+  private async _documentPath({ path, served }: IPlace): Promise<string> {
+    const { contents } = this._app.serviceManager;
+    const isServed = (name: string) =>
+      contents.get(name, { content: false }).then(
+        () => true,
+        () => false
+      );
+    if (served !== null && (path === null || (await isServed(served)))) {
+      return served;
+    }
+    return `${DRIVE}:${this._model.state?.workspace.id}${path}`;
+  }
+}
+
+/** Start an action, and tell the user if it fails. */
+export function report(action: Promise<unknown>): void {
+  action.catch((error: Error) => showErrorMessage('Skills', error.message));
+}

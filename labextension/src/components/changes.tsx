@@ -1,0 +1,117 @@
+import { Time } from '@jupyterlab/coreutils';
+import { InputGroup } from '@jupyterlab/ui-components';
+import React, { useState } from 'react';
+
+import { IChange } from '../protocol';
+import {
+  Action,
+  Fold,
+  ISectionProps,
+  plural,
+  Progress,
+  Tag,
+  Verbatim
+} from './common';
+
+/** The changes that wait for a person. They stand above the sections, so none is missed. */
+export function Requests(props: ISectionProps) {
+  const { requests } = props.state;
+  return requests.length ? (
+    <section aria-label="Requests">
+      <h3 aria-live="polite">{plural(requests.length, 'request')} waiting</h3>
+      {requests.map(request => (
+        <Request key={request.id} request={request} {...props} />
+      ))}
+    </section>
+  ) : null;
+}
+
+function Request(props: ISectionProps & { request: IChange }) {
+  const { request, model, actions } = props;
+  const { id, actor, action, path, rule, diff } = request;
+  const [reason, setReason] = useState('');
+  const waiting = model.progress(id) !== null;
+  return (
+    <article className="jp-Skills-request" aria-label={path}>
+      <div>
+        <b>{actor}</b> asks to {action} <code>{path}</code>
+      </div>
+      <div className="jp-Skills-muted">{rule}</div>
+      <Diff text={diff} />
+      <div className="jp-Skills-line">
+        <Action
+          look="primary"
+          waiting={waiting}
+          action={() => actions.approve(id)}
+        >
+          Approve
+        </Action>
+        <Action waiting={waiting} action={() => actions.reject(id, reason)}>
+          Reject
+        </Action>
+        <InputGroup
+          type="text"
+          aria-label="Reason for rejecting"
+          placeholder="Reason"
+          title="Why you reject it, if you want to say"
+          value={reason}
+          onChange={event => setReason(event.target.value)}
+        />
+      </div>
+      <Progress model={model} subject={id} />
+    </article>
+  );
+}
+
+/** The latest changes through the gate, newest first. */
+export function History({ state }: ISectionProps) {
+  if (!state.history.length) {
+    return (
+      <p className="jp-Skills-empty">
+        No changes yet. Writes by agents, magics and this sidebar appear here.
+      </p>
+    );
+  }
+  return (
+    <>
+      {state.history.map(change => {
+        const { id, action, path, status, actor, at, message, diff } = change;
+        const summary = (
+          <span>
+            {path} {status !== 'applied' && <Tag tone="warning">{status}</Tag>}
+            <span className="jp-Skills-byline jp-Skills-muted">
+              {action} by {actor}, {Time.format(at)}
+            </span>
+          </span>
+        );
+        return (
+          <Fold key={id} summary={summary}>
+            {() => (
+              <>
+                {message && <p>{message}</p>}
+                <Diff text={diff} />
+                <p className="jp-Skills-muted">Change {id}</p>
+              </>
+            )}
+          </Fold>
+        );
+      })}
+      <p className="jp-Skills-muted">
+        <code>%skills history</code> shows more, and{' '}
+        <code>%skills restore</code> brings a version back.
+      </p>
+    </>
+  );
+}
+
+function Diff({ text }: { text: string }) {
+  return (
+    <Verbatim>
+      {text.split(/(?<=\n)/).map((line, index) => (
+        <span key={index} className="jp-Skills-diffLine" data-sign={line[0]}>
+          {line}
+        </span>
+      ))}
+    </Verbatim>
+  );
+}

@@ -1,0 +1,219 @@
+import { PageConfig } from '@jupyterlab/coreutils';
+import { Kernel, KernelMessage } from '@jupyterlab/services';
+import { JSONObject, PromiseDelegate, UUID } from '@lumino/coreutils';
+import { Signal } from '@lumino/signaling';
+
+import {
+  COMM_TARGET,
+  FromKernel,
+  ICalls,
+  IState,
+  PROTOCOL,
+  ToKernel
+} from './protocol';
+
+/** Every message makes a kernel busy for a moment. Only a longer spell is worth a word. */
+const BUSY_AFTER_MS = 600;
+
+export type Phase =
+  | 'connecting'
+  | 'ready'
+  | 'restarting'
+  | 'dead'
+  | 'not-python'
+  | 'no-package'
+  | 'other-version';
+
+/** A refusal by the kernel. `name` is that of the Python exception. */
+export class KernelError extends Error {
+  constructor(
+    override readonly name: string,
+    message: string
+  ) {
+    super(message);
+  }
+}
+
+/**
+ * The sidebar's line to one kernel: the state that it pushes, and calls to it.
+ *
+ * All pages share one comm, which outlives them, so reloads leave nothing behind in the kernel.
+ * It is spoken in plain messages, because `createComm` serves only one connection of a page.
+ */
+export class KernelLink {
+  phase: Phase = 'connecting';
+  state: IState | null = null;
+  /** Whether calls have to wait, because the kernel has been at work for a while. */
+  busy = false;
+  readonly changed = new Signal<this, void>(this);
+
+  constructor(readonly kernel: Kernel.IKernelConnection) {
+    kernel.iopubMessage.connect((_, message) => this._onMessage(message));
+    kernel.statusChanged.connect(() => this._onStatus());
+    kernel.disposed.connect(() => this._reset('dead'));
+    kernel.connectionStatusChanged.connect((_, status) => {
+      if (status === 'connected') {
+        void this.connect();
+      }
+    });
+    this._onStatus();
+    void this.connect();
+  }
+
+  /** Join the kernel's comm, or open it, and ask for the whole state. */
+  async connect(): Promise<void> {
+    const attempt = ++this._attempt;
+    // If the kernel goes away meanwhile, its successor's first message brings us back here.
+    const open = await findComm(this.kernel).catch(() => undefined);
+    if (open === undefined || attempt !== this._attempt) {
+      return;
+    }
+    if ((await this.kernel.info).language_info.name !== 'python') {
+      return this._reset('not-python');
+    }
+    this._commId = open ?? UUID.uuid4();
+    this._send(open ? 'comm_msg' : 'comm_open', {
+      kind: 'hello',
+      server_root: PageConfig.getOption('serverRoot')
+    }).catch(() => undefined);
+  }
+
+  /** Call the kernel. While it runs a cell, the call waits in its queue. */
+  async call<M extends keyof ICalls>(
+    method: M,
+    params: Parameters<ICalls[M]>[0]
+  ): Promise<ReturnType<ICalls[M]>> {
+    if (!this.state) {
+      throw new Error('The sidebar is not connected to a kernel.');
+    }
+    const call = UUID.uuid4();
+    const reply = new PromiseDelegate<unknown>();
+    this._replies.set(call, reply);
+    const workspace = this.state.workspace.id;
+    const unanswered = () =>
+      reply.reject(new Error('The kernel did not answer. Try again.'));
+    this._send('comm_msg', {
+      kind: 'call',
+      call,
+      workspace,
+      method,
+      params
+    }).then(unanswered, unanswered);
+    try {
+      return (await reply.promise) as ReturnType<ICalls[M]>;
+    } finally {
+      this._replies.delete(call);
+    }
+  }
+
+  /** Send a message, and wait until the kernel has handled it. */
+  private async _send(
+    msgType: 'comm_open' | 'comm_msg',
+    data: ToKernel
+  ): Promise<void> {
+    const message = KernelMessage.createMessage({
+      msgType: msgType as 'comm_open',
+      channel: 'shell',
+      session: this.kernel.clientId,
+      username: this.kernel.username,
+      content: {
+        comm_id: this._commId,
+        target_name: COMM_TARGET,
+        data: data as unknown as JSONObject
+      }
+    }) as KernelMessage.IShellMessage;
+    await this.kernel.sendShellMessage(message, false, true).done;
+  }
+
+  private _onMessage(message: KernelMessage.IIOPubMessage): void {
+    // A restart from another page shows only in that the messages come from a new process.
+    const process = message.header.session;
+    if (this._process && this._process !== process) {
+      this._reset(this.kernel.status === 'dead' ? 'dead' : 'restarting');
+      void this.connect();
+    }
+    this._process = process;
+
+    const content = message.content as { comm_id?: string; data?: unknown };
+    if (content.comm_id !== this._commId) {
+      return;
+    }
+    if (KernelMessage.isCommCloseMsg(message)) {
+      this._reset('no-package');
+    } else {
+      this._receive(content.data as FromKernel);
+    }
+  }
+
+  private _receive(message: FromKernel): void {
+    switch (message.kind) {
+      case 'reply':
+        return this._replies.get(message.call)?.resolve(message.result);
+      case 'failure':
+        return this._replies
+          .get(message.call)
+          ?.reject(new KernelError(message.error, message.message));
+      case 'state':
+        if (message.protocol !== PROTOCOL) {
+          return this._reset('other-version');
+        }
+        this.phase = 'ready';
+        this.state = message.state;
+        return this.changed.emit();
+      case 'update':
+        this.state &&= { ...this.state, ...message.parts };
+        return this.changed.emit();
+    }
+  }
+
+  private _onStatus(): void {
+    const { status } = this.kernel;
+    if (status === 'busy') {
+      this._busyTimer ??= window.setTimeout(() => {
+        this.busy = true;
+        this.changed.emit();
+      }, BUSY_AFTER_MS);
+      return;
+    }
+    window.clearTimeout(this._busyTimer);
+    this._busyTimer = undefined;
+    if (this.busy) {
+      this.busy = false;
+      this.changed.emit();
+    }
+    if (status === 'restarting' || status === 'autorestarting') {
+      this._reset('restarting');
+    } else if (status === 'dead') {
+      this._reset('dead');
+    }
+  }
+
+  private _reset(phase: Phase): void {
+    this._attempt++;
+    this._commId = '';
+    this.phase = phase;
+    this.state = null;
+    for (const reply of this._replies.values()) {
+      reply.reject(new Error('The kernel stopped before it answered.'));
+    }
+    this.changed.emit();
+  }
+
+  private _attempt = 0;
+  private _busyTimer: number | undefined;
+  private _commId = '';
+  private _process = '';
+  private _replies = new Map<string, PromiseDelegate<unknown>>();
+}
+
+/** The id of the comm that a sidebar has opened in this kernel, if any has. */
+export async function findComm(
+  kernel: Kernel.IKernelConnection
+): Promise<string | null> {
+  const { content } = await kernel.requestCommInfo({
+    target_name: COMM_TARGET
+  });
+  return content.status === 'ok'
+    ? (Object.keys(content.comms)[0] ?? null)
+    : null;
+}

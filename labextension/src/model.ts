@@ -1,0 +1,121 @@
+import { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
+import { VDomModel } from '@jupyterlab/ui-components';
+
+import { KernelLink, Phase } from './link';
+import { KernelLinks } from './links';
+import { ICalls, IState } from './protocol';
+
+/** What the sidebar shows: the state of the active notebook's kernel, and the user's place in it. */
+export class SidebarModel extends VDomModel {
+  /** The notebook that was last active. It stays so while the user edits a file. */
+  notebook: NotebookPanel | null = null;
+
+  constructor(
+    tracker: INotebookTracker,
+    private readonly _links: KernelLinks
+  ) {
+    super();
+    tracker.currentChanged.connect((_, notebook) => this._follow(notebook));
+    this._follow(tracker.currentWidget);
+  }
+
+  get phase(): Phase | 'no-notebook' | 'no-kernel' {
+    if (!this.notebook) {
+      return 'no-notebook';
+    }
+    const { isReady, hasNoKernel } = this.notebook.sessionContext;
+    return (
+      this._link?.phase ?? (isReady && hasNoKernel ? 'no-kernel' : 'connecting')
+    );
+  }
+
+  get state(): IState | null {
+    return this._link?.state ?? null;
+  }
+
+  get busy(): boolean {
+    return this._link?.busy ?? false;
+  }
+
+  /** The path of the skill whose details are open. */
+  get selected(): string | null {
+    return this._selected;
+  }
+
+  set selected(path: string | null) {
+    this._selected = path;
+    this.stateChanged.emit();
+  }
+
+  /** Ask the kernel for everything again. */
+  refresh(): void {
+    void this._link?.connect();
+  }
+
+  call<M extends keyof ICalls>(
+    method: M,
+    params: Parameters<ICalls[M]>[0]
+  ): Promise<ReturnType<ICalls[M]>> {
+    return (
+      this._link?.call(method, params) ??
+      Promise.reject(new Error('Open a notebook first.'))
+    );
+  }
+
+  /** Make a call that `progress(subject)` reports on. A second click meanwhile does nothing. */
+  async act<M extends keyof ICalls>(
+    subject: string,
+    method: M,
+    params: Parameters<ICalls[M]>[0]
+  ): Promise<void> {
+    if (this._acting.has(subject)) {
+      return;
+    }
+    this._acting.set(subject, this._link?.kernel.status === 'busy');
+    this.stateChanged.emit();
+    try {
+      await this.call(method, params);
+    } finally {
+      this._acting.delete(subject);
+      this.stateChanged.emit();
+    }
+  }
+
+  /** Whether an action on this subject waits for a cell to end, is under way, or neither. */
+  progress(subject: string): 'queued' | 'working' | null {
+    const waited = this._acting.get(subject);
+    if (waited === undefined) {
+      return null;
+    }
+    return waited && this.busy ? 'queued' : 'working';
+  }
+
+  private _follow(notebook: NotebookPanel | null): void {
+    const before = this.notebook?.sessionContext;
+    before?.kernelChanged.disconnect(this._relink);
+    before?.statusChanged.disconnect(this._relink);
+    this.notebook = notebook;
+    notebook?.sessionContext.kernelChanged.connect(this._relink);
+    notebook?.sessionContext.statusChanged.connect(this._relink);
+    void notebook?.sessionContext.ready.then(this._relink);
+    this._relink();
+  }
+
+  private _relink = (): void => {
+    const kernel = this.notebook?.sessionContext.session?.kernel;
+    if (kernel && kernel === this._link?.kernel) {
+      return;
+    }
+    this._link?.changed.disconnect(this._emit);
+    this._link = kernel ? this._links.to(kernel) : null;
+    this._link?.changed.connect(this._emit);
+    this._emit();
+  };
+
+  private _emit = (): void => this.stateChanged.emit();
+
+  /** For each subject that is being acted on, whether the kernel was busy at the click. */
+  private _acting = new Map<string, boolean>();
+  private _link: KernelLink | null = null;
+  private _selected: string | null = null;
+}
