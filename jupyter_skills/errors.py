@@ -80,8 +80,8 @@ def place(path: str, line: int | None) -> str:
     return f"{path}:{line}" if line else path
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     """Return a sentence, led by a space, that offers the nearest choices; or "" if none is near."""
     spellings = {choice.casefold(): choice for choice in choices}
-    near = difflib.get_close_matches(word.casefold(), spellings)
+    near = difflib.get_close_matches(word.casefold(), spellings, cutoff=cutoff)
     return f" Did you mean {' or '.join(repr(spellings[n]) for n in near)}?" if near else ""

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Hashable
 from typing import NamedTuple, Protocol
 
-from jupyter_skills.errors import LimitError
+from jupyter_skills.errors import LimitError, SkillError
 
 MANIFEST = "SKILL.md"
 MAX_FILE_BYTES = 50 * 2**20
@@ -26,7 +26,7 @@ _UNLISTED_NAMES = frozenset(
         "node_modules",
     }
 )
-_UNLISTED_PREFIXES = (".env.", ".jupyter-skills", ".~")
+_UNLISTED_PREFIXES = (".env.", ".jupyter-skills", ".~", "._")
 _ENV_TEMPLATES = frozenset({".env.example", ".env.sample", ".env.template"})
 
 
@@ -35,6 +35,8 @@ class File(NamedTuple):
 
     data: bytes
     executable: bool = False
+    link: bool = False
+    """Whether `data` is a link's target. Only history holds links; reading follows them."""
 
     @property
     def version(self) -> str:
@@ -75,3 +77,12 @@ def check_size(size: int, limit: int, path: str) -> None:
     if size > limit:
         message = f"The file is past the limit of {limit / 2**20:g} MiB. Split it or move it out."
         raise LimitError(message, path=path)
+
+
+def decode(data: bytes, path: str) -> str:
+    """Return the text of a UTF-8 file, less any byte-order mark."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        message = "The file's encoding is not UTF-8. If it is text, save it as UTF-8."
+        raise SkillError(message, path=path, line=data.count(b"\n", 0, error.start) + 1) from None

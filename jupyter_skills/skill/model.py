@@ -23,8 +23,16 @@ class Home:
     manifest: str
     """The name of its `SKILL.md`, in the letter case that the file has."""
     files: SkillFiles = field(compare=False)
-    folder: Path | None = None
-    """The folder on disk, unless the skill lives in a store."""
+    disk_path: str | None = None
+
+    @property
+    def folder(self) -> Path | None:
+        """The folder on disk, unless the skill lives in a store."""
+        return Path(self.disk_path) if self.disk_path else None
+
+    def locate(self, name: str | None = None) -> str:
+        """Say where a person finds one of the files; by default the `SKILL.md`."""
+        return f"{self.location}/{name or self.manifest}".removeprefix("./")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -74,7 +82,7 @@ class Skill:
 
     def locate(self, name: str | None = None) -> str:
         """Say where a person finds one of the skill's files; by default its `SKILL.md`."""
-        return f"{self.home.location}/{name or self.home.manifest}".removeprefix("./")
+        return self.home.locate(name)
 
     def __repr__(self) -> str:
         return f"<Skill {self.name} at {self.path}>"

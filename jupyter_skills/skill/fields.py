@@ -1,0 +1,179 @@
+"""Makes a skill of the fields of its frontmatter, and holds them against the specification."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Any
+
+import yaml
+
+from jupyter_skills.errors import Problem, Severity, did_you_mean
+from jupyter_skills.skill.model import BrokenSkill, Home, Skill
+from jupyter_skills.skill.yaml_text import Document, Key
+
+KNOWN = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
+MAX_LENGTHS = {"name": 64, "description": 1024, "compatibility": 500}
+
+_NAME = re.compile(r"[^\W_]+(-[^\W_]+)*")
+_TOOL = re.compile(r"(?:[^\s,(]|\([^()]*\)|\()+")
+_MAYBE_TYPED = frozenset(yaml.SafeLoader.yaml_implicit_resolvers)
+_resolve: Any = yaml.resolver.Resolver().resolve
+
+
+def is_valid_name(name: str) -> bool:
+    """Whether the specification allows the name: lower case, digits and single hyphens."""
+    return len(name) <= MAX_LENGTHS["name"] and name == name.lower() and bool(_NAME.fullmatch(name))
+
+
+class Fields:
+    """The frontmatter of one skill. What is wrong with it is added to `problems`."""
+
+    def __init__(self, document: Document, text: str, home: Home, problems: list[Problem]) -> None:
+        self._document = document
+        self._values: dict[str, Any] = document.value
+        self._text = text
+        self._home = home
+        self._problems = problems
+
+    def skill(self, body: str, body_line: int) -> Skill | BrokenSkill:
+        description = self._prose("description")
+        if not description:
+            message = "There is no description. Say what the skill does, and when to use it."
+            self._report(("description",), "missing-description", message, "error")
+            return BrokenSkill(self._home, tuple(self._problems))
+        self._check_spelling()
+        return Skill(
+            name=self._name(),
+            description=description,
+            body=body,
+            home=self._home,
+            metadata=self._metadata(),
+            license=self._prose("license"),
+            compatibility=self._prose("compatibility"),
+            allowed_tools=self._tools(),
+            extra=self._extra(),
+            lines=self._document.lines,
+            body_line=body_line,
+            problems=tuple(sorted(self._problems, key=lambda problem: problem.line or 0)),
+        )
+
+    def _prose(self, name: str) -> str | None:
+        value = self._values.get(name)
+        if value is None or self._document.is_null((name,)):
+            return None
+        if not isinstance(value, str):
+            message = (
+                f"`{name}` must be text. Stock Deep Agents shows it as Python. Use one string."
+            )
+            self._report((name,), "wrong-type", message)
+            return None
+        value = value.strip()
+        if name != "name" and len(value) > MAX_LENGTHS.get(name, len(value)):
+            message = f"`{name}` has {len(value):,} characters. Stock Deep Agents cuts it at"
+            self._report((name,), "too-long", f"{message} {MAX_LENGTHS[name]:,}. Shorten it.")
+        return value or None
+
+    def _name(self) -> str:
+        name, folder = self._prose("name"), self._home.folder_name
+        if not name:
+            message = (
+                "There is no name, so the folder's is used. Stock Deep Agents drops the skill."
+            )
+            self._report(("name",), "missing-name", f"{message} Add `name: {folder}`.")
+            return folder
+        stock = "Stock Deep Agents loads it, and other tools may refuse it."
+        if not is_valid_name(name):
+            message = "A name is at most 64 lower-case letters, digits and single hyphens."
+            self._report(("name",), "name-format", f"{message} {stock} Rename {name!r}.")
+        elif name != folder and _composed(name) != _composed(folder):
+            message = f"The name {name!r} differs from the folder's, {folder!r}. {stock}"
+            self._report(("name",), "name-mismatch", f"{message} Make them the same.")
+        return name
+
+    def _metadata(self) -> dict[str, Any]:
+        key: Key = ("metadata",)
+        metadata = self._values.get("metadata", {})
+        if not isinstance(metadata, dict):
+            if not self._document.is_null(key):
+                message = "`metadata` is ignored, by stock Deep Agents too. Use `key: value` lines."
+                self._report(key, "wrong-type", message)
+            return {}
+        if nested := [name for name, value in metadata.items() if not isinstance(value, str)]:
+            message = "The specification allows only text under `metadata`. Stock Deep Agents turns"
+            message += f" {nested[0]!r} into Python's spelling of it. Flatten it to be portable."
+            self._report((*key, nested[0]), "metadata-structure", message, "note")
+        elif metadata and key in self._document.inline:
+            message = "Strict validators refuse braces here. Put each key on a line of its own."
+            self._report(key, "metadata-structure", message, "note")
+        return metadata
+
+    def _tools(self) -> tuple[str, ...]:
+        key = ("allowed-tools",)
+        value = self._values.get("allowed-tools")
+        if value is None or self._document.is_null(key):
+            return ()
+        if isinstance(value, list) and all(isinstance(tool, str) for tool in value):
+            return tuple(tool.strip() for tool in value if tool.strip())
+        if not isinstance(value, str):
+            message = "`allowed-tools` is ignored: it must be names, in one line or in a list."
+            self._report(key, "wrong-type", message)
+            return ()
+        tools = tuple(_TOOL.findall(value))
+        if (pieces := len(value.replace(",", " ").split())) != len(tools):
+            message = f"Stock Deep Agents splits inside parentheses, and sees {pieces} tools where"
+            self._report(key, "tools-split", f"{message} you name {len(tools)}. Write a YAML list.")
+        return tools
+
+    def _extra(self) -> dict[str, Any]:
+        extra = {name: value for name, value in self._values.items() if name not in KNOWN}
+        for name in extra:
+            hint = " Move it under `metadata`." if name == "entrypoint" else _near_field(name)
+            message = f"`{name}` is not in the specification. It is kept, and has no effect here."
+            self._report((name,), "unknown-key", message + hint, "note")
+        return extra
+
+    def _check_spelling(self) -> None:
+        """Report what a YAML loader makes of the text that its author did not mean."""
+        for key in self._document.repeated:
+            message = f"`{key[-1]}` is given twice. The last wins, in stock Deep Agents too."
+            self._report(key, "duplicate-key", f"{message} Remove one.")
+        for key in self._document.tagged:
+            message = "A value that begins with `!` loses its first word, as a YAML tag. Stock Deep"
+            self._report(key, "unquoted-value", f"{message} Agents may drop the skill. Quote it.")
+        for key, event in self._document.plain.items():
+            if event.value[:1] in _MAYBE_TYPED:
+                self._check_type(key, event.value)
+        if "#" in self._text and (event := self._document.plain.get(("description",))):
+            rest = self._text[event.end_mark.index :].partition("\n")[0].strip()
+            if rest.startswith("#"):
+                message = f"{rest!r} is lost: YAML takes it for a comment, so stock Deep Agents"
+                message += f" too reads only {event.value!r}. Put the description in quotes."
+                self._report(("description",), "comment-in-value", message)
+
+    def _check_type(self, key: Key, text: str) -> None:
+        tag = _resolve(yaml.ScalarNode, text, (True, False))
+        if tag.endswith((":str", ":null")) or key[-1] == "<<":
+            return
+        try:
+            loader: Any = yaml.constructor.SafeConstructor()
+            seen = str(loader.construct_object(yaml.ScalarNode(tag, text)))
+        except (ValueError, yaml.YAMLError):
+            message = f"YAML takes {text!r} for a date or a number, and it is none. Stock Deep"
+            self._report(key, "invalid-value", f"{message} Agents fails on it. Put it in quotes.")
+            return
+        if seen != text and key[0] in KNOWN and len(key) <= 2:
+            message = f"Stock Deep Agents reads {text!r} as {seen!r}. Put it in quotes."
+            self._report(key, "altered-value", message, "note")
+
+    def _report(self, key: Key, code: str, message: str, severity: Severity = "warning") -> None:
+        line = self._document.lines.get(key, 1)
+        self._problems.append(Problem(self._home.locate(), line, code, severity, message))
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)
+
+
+@lru_cache(maxsize=256)
+def _near_field(name: str) -> str:
+    return did_you_mean(name, KNOWN, cutoff=0.85)
