@@ -1,0 +1,1 @@
+"""Many skills: sources, the catalog, rules, the gate, requests and history."""
