@@ -8,16 +8,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jupyter_skills.current import current_workspace, import_skill
     from jupyter_skills.errors import SkillError
-    from jupyter_skills.workspace import Workspace, current_workspace, import_skill
+    from jupyter_skills.workspace import Workspace
 
 __all__ = ["SkillError", "Workspace", "current_workspace", "import_skill"]
 
 _HOMES = {
     "SkillError": "errors",
     "Workspace": "workspace",
-    "current_workspace": "workspace",
-    "import_skill": "workspace",
+    "current_workspace": "current",
+    "import_skill": "current",
 }
 
 

@@ -1,11 +1,13 @@
 """What a verb returns: facts that render as JSON, text and HTML."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any, ClassVar
 
 import jinja2
+from markupsafe import Markup, escape
 
 
 @dataclass(repr=False)
@@ -56,10 +58,17 @@ def render(template: str, /, **values: object) -> str:
 
 @cache
 def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("jupyter_skills.commands"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["ticks"] = _ticks
+    return environment
+
+
+def _ticks(text: str) -> Markup:
+    """Set what a message has in backticks as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))

@@ -1,0 +1,66 @@
+"""What `skills.yaml` can say. Each field is a key of the file."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from jupyter_skills.library.library import SourceSpec
+from jupyter_skills.library.rules import Rule
+
+DEFAULT_SOURCES = {
+    "claude": ".claude/skills",
+    "deepagents": ".deepagents/skills",
+    "agents": ".agents/skills",
+    "project": "skills",
+}
+DEFAULT_MEMORY = "AGENTS.md"
+
+
+@dataclass(frozen=True)
+class InterpreterConfig:
+    """The limits on one call of JavaScript."""
+
+    timeout: float = 30
+    memory_mb: int = 512
+
+
+@dataclass(frozen=True)
+class SandboxConfig:
+    """Where scripts run, and within what limits."""
+
+    provider: Literal["local", "bubblewrap", "nono", "daytona"] = "local"
+    network: bool = False
+    timeout: float = 60
+    memory_mb: int = 2048
+    output_kb: int = 1024
+    env: tuple[str, ...] = ()
+    """The names of the variables that scripts are given."""
+
+
+@dataclass(frozen=True)
+class SubagentConfig:
+    """A custom subagent, which has only the skills below the virtual paths in `skills`."""
+
+    name: str
+    description: str
+    system_prompt: str = ""
+    skills: tuple[str, ...] = ()
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    """A workspace's settings, with the defaults filled in."""
+
+    org: str = "default"
+    sources: dict[str, SourceSpec] = field(default_factory=dict)
+    memory: tuple[str, ...] = ()
+    permissions: tuple[Rule, ...] = ()
+    subagents: tuple[SubagentConfig, ...] = ()
+    model: str | None = None
+    system_prompt: str | None = None
+    max_steps: int = 50
+    """How often an agent may call its model in one run."""
+    conversations: str = "sqlite"
+    """Where the agent's checkpoints are kept: `sqlite`, or `$NAME` of a variable with a URL."""
+    interpreter: InterpreterConfig = InterpreterConfig()
+    sandbox: SandboxConfig = SandboxConfig()

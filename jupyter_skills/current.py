@@ -1,0 +1,30 @@
+"""The workspace that the magics use."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+from jupyter_skills.config.root import find_root, is_root
+from jupyter_skills.workspace import Workspace
+
+_lock = threading.Lock()
+_opened: dict[Path, Workspace] = {}  # the last is the current one
+
+
+def current_workspace() -> Workspace:
+    """The workspace of the working folder. After a `%cd` to one that has none, the last one."""
+    with _lock:
+        try:
+            root = find_root(Path.cwd())
+        except FileNotFoundError:  # the working folder has been deleted
+            if not _opened:
+                raise
+        else:
+            if not _opened or root in _opened or is_root(root):
+                _opened[root] = _opened.pop(root) if root in _opened else Workspace(root)
+        return next(reversed(_opened.values()))
+
+
+def import_skill(name: str) -> Any:
+    """Import a skill's entrypoint from the current workspace, whatever its language."""
+    return current_workspace().import_skill(name)
