@@ -1,0 +1,6 @@
+"""Running a skill's code where it can do no harm.
+
+`manager` hands out sandboxes, which are `local` or `remote`. Each holds a `mirror` of some skills
+and a copy of `guest/`, the program that runs commands there and holds them to their limits.
+`scripts` serves the author; `backend`, `middleware` and `entrypoint` serve the agent.
+"""

@@ -1,0 +1,115 @@
+"""The backend that gives one agent its `execute` tool."""
+
+import asyncio
+import threading
+from dataclasses import dataclass, field
+from typing import Any
+
+from deepagents.backends import StateBackend
+from deepagents.backends.protocol import ExecuteResponse, SandboxBackendProtocol
+from langchain.agents.middleware import AgentMiddleware
+from langgraph.config import get_config
+
+from jupyter_skills.errors import SkillError
+from jupyter_skills.library.view import SkillView
+from jupyter_skills.sandbox.base import Sandbox, is_plain_name
+from jupyter_skills.sandbox.guest.protocol import SKILLS, WORK
+from jupyter_skills.sandbox.hints import missing_dependency
+from jupyter_skills.sandbox.manager import Sandboxes, Tenant
+from jupyter_skills.sandbox.middleware import SKILLS_IN_SHELL, ShellPromptMiddleware
+from jupyter_skills.sandbox.paths import reverse, translate
+from jupyter_skills.sandbox.run import Command
+
+# What comes back is checkpointed with the conversation. The rest stays in the sandbox.
+RETURNED_MB = 5
+RETURNED_FILES = 100
+
+PROMPT = f"""{SKILLS_IN_SHELL}
+
+Commands start in `{WORK}`, the only folder that the shell shares with the file tools: write a \
+command's input there, and find its output there. \
+Inside files that you write, use relative paths."""
+
+
+@dataclass
+class _Call:
+    """Lets the task that awaits a command end it."""
+
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    sandbox: Sandbox | None = None
+
+
+class AgentSandbox(StateBackend, SandboxBackendProtocol):
+    """The conversation's scratch files, and a shell that sees those under `/sandbox`.
+
+    The files stay in the graph's state, so they survive a restart and the file tools need no
+    sandbox. The shell also sees read-only copies of the skills in `view`, and no others.
+    """
+
+    def __init__(self, sandboxes: Sandboxes, view: SkillView, agent: str) -> None:
+        super().__init__()
+        self._sandboxes = sandboxes
+        self._view = view
+        self._agent = agent
+
+    @property
+    def id(self) -> str:
+        return f"jupyter-skills:{self._agent}"
+
+    def middleware(self) -> AgentMiddleware[Any, Any, Any]:
+        """The middleware that tells the agent what its shell can reach."""
+        return ShellPromptMiddleware(PROMPT)
+
+    def execute(self, command: str, *, timeout: int | None = None) -> ExecuteResponse:
+        return self._execute(command, timeout, _Call())
+
+    async def aexecute(self, command: str, *, timeout: int | None = None) -> ExecuteResponse:
+        call = _Call()
+        try:
+            return await asyncio.to_thread(self._execute, command, timeout, call)
+        except asyncio.CancelledError:
+            call.cancelled.set()
+            if sandbox := call.sandbox:
+                await asyncio.to_thread(sandbox.stop)
+            raise
+
+    def _execute(self, command: str, timeout: int | None, call: _Call) -> ExecuteResponse:
+        if "\0" in command:
+            return ExecuteResponse("Error: a command cannot hold a NUL.", exit_code=126)
+        conversation = get_config().get("configurable", {}).get("thread_id")
+        try:
+            with self._sandboxes.lease(Tenant(self._agent, ("shell", conversation))) as lease:
+                call.sandbox = lease.sandbox
+                if call.cancelled.is_set():
+                    raise SkillError("Interrupted before the command began.")
+                places = {folder: lease.sandbox.base + folder for folder in (SKILLS, WORK)}
+                shell = Command(
+                    ["bash", "-c", translate(command, places)],
+                    min(timeout or lease.config.timeout, lease.config.timeout),
+                    files=self._scratch_files(),
+                    fresh=conversation is None,
+                    merge_streams=True,
+                    returned_mb=RETURNED_MB,
+                    returned_files=RETURNED_FILES,
+                )
+                run, made = lease.run(self._view.catalog().all, shell)
+                call.sandbox = None
+        except SkillError as error:
+            return ExecuteResponse(f"Error: {error}", exit_code=126)
+        self._store(made)
+        hints = missing_dependency(run.stdout, run.sandbox) if run.exit_code else []
+        notes = [*run.notes, *hints, f"Sandbox: {run.sandbox.describe()}"]
+        output = translate(run.stdout, reverse(places)).removesuffix("\n")
+        lines = [output] * bool(output) + [f"[{note}]" for note in notes]
+        return ExecuteResponse("\n".join(lines), run.exit_code, run.stopped == "output")
+
+    def _scratch_files(self) -> dict[str, bytes]:
+        paths = [path for path in self._read_files() if path.startswith(f"{WORK}/")]
+        files = {f.path.removeprefix(f"{WORK}/"): f.content for f in self.download_files(paths)}
+        return {name: data or b"" for name, data in files.items() if is_plain_name(name)}
+
+    def _store(self, made: dict[str, bytes | None]) -> None:
+        for name, data in made.items():
+            if data is None:
+                self.delete(f"{WORK}/{name}")
+        self.upload_files([(f"{WORK}/{n}", data) for n, data in made.items() if data is not None])

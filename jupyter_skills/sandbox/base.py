@@ -1,0 +1,174 @@
+"""What every sandbox does, wherever it is."""
+
+import os
+from abc import ABC, abstractmethod
+from base64 import b64decode
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from jupyter_skills.config import SandboxConfig
+from jupyter_skills.errors import UnavailableError
+from jupyter_skills.sandbox.guest.protocol import (
+    HOME,
+    KIT,
+    MAX_PROCESSES,
+    TEMP,
+    Changes,
+    Content,
+    Exit,
+    Made,
+    Output,
+    Task,
+)
+from jupyter_skills.sandbox.mirror import Mirror, pack
+from jupyter_skills.sandbox.run import Command, Run, Status
+from jupyter_skills.skill.files import File
+from jupyter_skills.skill.model import Skill
+
+Events = Generator[Output | Made | Exit, None, None]
+
+GRACE_SECONDS = 60
+"""How long past a command's timeout we wait for the guest before we take it for dead."""
+
+
+class Outcome(NamedTuple):
+    run: Run
+    files: dict[str, bytes | None]
+    """The files of the work folder that changed, with None for those that were removed."""
+
+
+class Sandbox(ABC):
+    """Holds copies of skills and a work folder, and runs one command at a time."""
+
+    base: str
+    """What a command puts before `/skills` and `/sandbox` to reach them."""
+    python: str
+
+    def __init__(self) -> None:
+        self.mirror = Mirror()
+        self._work: dict[str, str] | None = None
+
+    @property
+    @abstractmethod
+    def alive(self) -> bool: ...
+
+    @abstractmethod
+    def stop(self) -> None:
+        """End the running command and its whole tree. Any thread may call this."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _exchange(self, skills: Sequence[Skill], task: Task, command: Command) -> Events:
+        """Sync the skills, lay out standard input, and have the guest do the task."""
+
+    def forget(self) -> None:
+        """Have the next command start in an empty work folder."""
+        self._work = None
+
+    def run(
+        self, skills: Sequence[Skill], command: Command, config: SandboxConfig, status: Status
+    ) -> Outcome:
+        """Bring the copies of `skills` up to date, drop any others, and run the command."""
+        try:
+            task = self._task(command, config, status)
+            with closing(self._exchange(skills, task, command)) as events:
+                outcome = _collect(events, command, config, status)
+        except BaseException:
+            self.mirror, self._work = Mirror(), None
+            self.stop()
+            raise
+        if self._work is not None:
+            for name, data in outcome.files.items():
+                self._work.pop(name, None)
+                if data is not None:
+                    self._work[name] = File(data).version
+        return outcome
+
+    def _task(self, command: Command, config: SandboxConfig, status: Status) -> Task:
+        env = {
+            "HOME": self.base + HOME,
+            "TMPDIR": self.base + TEMP,
+            "MPLBACKEND": "Agg",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONUNBUFFERED": "1",
+            **command.env,
+        }
+        return {
+            "argv": command.argv,
+            "env": env,
+            "secrets": {name: os.environ[name] for name in status.env},
+            "stdin": None if command.stdin is None else f"{self.base}{KIT}/stdin",
+            "merge_streams": command.merge_streams,
+            "seconds": command.seconds,
+            "memory_bytes": int(config.memory_mb * 2**20),
+            "output_bytes": int(config.output_kb * 2**10),
+            "returned_bytes": command.returned_mb * 2**20,
+            "returned_files": command.returned_files,
+            "work": self._work_changes(command),
+        }
+
+    def _work_changes(self, command: Command) -> Changes:
+        clear = command.fresh or self._work is None
+        old = {} if clear else self._work or {}
+        new = {name: File(data).version for name, data in command.files.items()}
+        changed: dict[str, Content | None] = dict.fromkeys(old.keys() - new.keys())
+        for name, data in command.files.items():
+            if old.get(name) != new[name]:
+                changed[name] = pack(File(data, data.startswith(b"#!")))
+        self._work = None if command.fresh else new
+        return {"clear": clear, "files": changed}
+
+
+@cache
+def guest_files() -> dict[str, bytes]:
+    """The guest program, by path below a sandbox's base."""
+    modules = files("jupyter_skills.sandbox.guest").iterdir()
+    return {f"{KIT}/guest/{m.name}": m.read_bytes() for m in modules if m.name.endswith(".py")}
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a name is a relative path that stays inside its folder."""
+    return "\0" not in name and not {"", ".", ".."} & set(name.split("/"))
+
+
+def _collect(
+    events: Iterable[Output | Made | Exit], command: Command, config: SandboxConfig, status: Status
+) -> Outcome:
+    output = {"stdout": bytearray(), "stderr": bytearray()}
+    made: dict[str, bytes | None] = {}
+    for event in events:
+        if event["event"] == "output":
+            data = b64decode(event["data"])
+            output[event["stream"]] += data
+            if command.on_output:
+                command.on_output(event["stream"], data)
+        elif event["event"] == "exit":
+            code = {None: event["code"], "timeout": 124}.get(event["stopped"], 137)
+            run = Run(status, code, bytes(output["stdout"]), bytes(output["stderr"]))
+            run.stopped, run.notes = event["stopped"], _limits_met(event, command, config)
+            return Outcome(run, made)
+        elif is_plain_name(event["name"]):
+            made[event["name"]] = None if event["data"] is None else b64decode(event["data"])
+    raise UnavailableError(f"The {status.provider} sandbox ended before the command did.")
+
+
+def _limits_met(end: Exit, command: Command, config: SandboxConfig) -> list[str]:
+    stops = {
+        "timeout": f"Stopped at the time limit of {command.seconds:g} s (sandbox.timeout).",
+        "memory": f"Stopped at the memory limit of {config.memory_mb:g} MiB (sandbox.memory_mb).",
+        "output": f"Stopped, and the output cut, at {config.output_kb:g} KiB (sandbox.output_kb).",
+        "processes": f"Stopped at the limit of {MAX_PROCESSES} processes.",
+        "interrupt": "Interrupted.",
+    }
+    notes = [stops[end["stopped"]]] if end["stopped"] else []
+    if end["left"]:
+        notes.append(
+            f"{end['left']} of the files made did not come back: the limit is "
+            f"{command.returned_files:,} files and {command.returned_mb} MiB."
+        )
+    return notes

@@ -1,0 +1,85 @@
+"""What the kernel and the guest say to each other: one job in, then events out, as JSON lines."""
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict
+
+# The folders of a sandbox, below its base. Under bubblewrap the base is the root.
+SKILLS = "/skills"
+WORK = "/sandbox"
+TEMP = "/tmp"
+HOME = "/tmp/home"
+KIT = "/.kit"
+
+MAX_PROCESSES = 512
+MAX_WRITTEN_BYTES = 2**31
+
+Stream = Literal["stdout", "stderr"]
+Stop = Literal["timeout", "memory", "output", "processes", "interrupt"]
+
+
+class Content(TypedDict):
+    """A file to write. Here and below, bytes travel as base64."""
+
+    data: str
+    executable: bool
+
+
+class Changes(TypedDict):
+    """Files to write into a folder or, where the content is None, to remove from it."""
+
+    clear: bool
+    files: dict[str, Content | None]
+
+
+class Task(TypedDict):
+    """A command and its limits."""
+
+    argv: list[str]
+    env: dict[str, str]
+    secrets: dict[str, str]
+    """The variables that `skills.yaml` hands in."""
+    stdin: str | None
+    """The path of the file to read from."""
+    merge_streams: bool
+    seconds: float
+    memory_bytes: int
+    output_bytes: int
+    returned_bytes: int
+    returned_files: int
+    work: Changes
+
+
+class Job(TypedDict, total=False):
+    skills: Changes
+    task: Task
+
+
+class Output(TypedDict):
+    event: Literal["output"]
+    stream: Stream
+    data: str
+
+
+class Made(TypedDict):
+    """A file of the work folder that the command wrote or, if `data` is None, removed."""
+
+    event: Literal["file"]
+    name: str
+    data: str | None
+
+
+class Exit(TypedDict):
+    """The last event of a job."""
+
+    event: Literal["exit"]
+    code: int
+    stopped: Stop | None
+    left: int
+    """How many files did not come back, being too many or too large."""
+
+
+class Stale(TypedDict):
+    """The copies of the skills are not as the last job left them, so nothing was done."""
+
+    event: Literal["stale"]

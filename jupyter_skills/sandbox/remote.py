@@ -1,0 +1,127 @@
+"""A sandbox that is reached through Deep Agents' protocol: upload, execute and download."""
+
+import json
+import logging
+import math
+import secrets
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from deepagents.backends.protocol import (
+    ExecuteResponse,
+    SandboxBackendProtocol,
+    execute_accepts_timeout,
+)
+
+from jupyter_skills.errors import UnavailableError
+from jupyter_skills.sandbox.base import GRACE_SECONDS, Events, Sandbox, guest_files
+from jupyter_skills.sandbox.guest.protocol import KIT, Job, Task
+from jupyter_skills.sandbox.mirror import Mirror
+from jupyter_skills.sandbox.run import Command
+from jupyter_skills.skill.model import Skill
+
+_LONGEST_INLINE_JOB = 2**14
+
+
+class RemoteSandbox(Sandbox):
+    """Keeps to one folder of its own in `backend`, and removes that on `close`."""
+
+    python = "python3"
+
+    def __init__(self, backend: SandboxBackendProtocol) -> None:
+        super().__init__()
+        self.base = f"/tmp/jupyter-skills-{secrets.token_hex(6)}"
+        self._backend = backend
+        self._kit = self.base + KIT
+
+    @property
+    def alive(self) -> bool:
+        return True
+
+    def stop(self) -> None:
+        self._tidy(f'kill "$(cat {self._kit}/pid)"')
+
+    def close(self) -> None:
+        self._tidy(f"rm -rf {self.base}")
+
+    def sync(self, skills: Sequence[Skill]) -> None:
+        """Bring the copies of `skills` up to date, and drop any others."""
+        try:
+            self._do(skills, {}, {}, GRACE_SECONDS)
+        except BaseException:
+            self.mirror = Mirror()
+            raise
+
+    def _exchange(self, skills: Sequence[Skill], task: Task, command: Command) -> Events:
+        uploads = {}
+        if (stdin := command.stdin) is not None:
+            # Nothing can be sent once the command runs, so a terminal has nothing to give.
+            data = stdin if isinstance(stdin, bytes) else b"" if stdin.isatty() else stdin.read()
+            uploads[f"{self._kit}/stdin"] = data
+        yield from self._do(skills, {"task": task}, uploads, command.seconds + GRACE_SECONDS)
+
+    def _do(
+        self, skills: Sequence[Skill], job: Job, uploads: Mapping[str, bytes], seconds: float
+    ) -> list[Any]:
+        """Have the guest do a job, from scratch if our files were changed or lost meanwhile."""
+        for _ in range(2):
+            job["skills"] = self.mirror.changes(skills)
+            if (events := self._send(job, dict(uploads), seconds)) != [{"event": "stale"}]:
+                return events
+            self.mirror = Mirror()
+        raise UnavailableError("The sandbox does not keep the files that are uploaded to it.")
+
+    def _send(self, job: Job, uploads: dict[str, bytes], seconds: float) -> list[Any]:
+        if job["skills"]["clear"]:
+            self._execute(f"mkdir -p {self._kit}/guest && chmod 700 {self.base}")
+            uploads |= {self.base + path: data for path, data in guest_files().items()}
+        text = json.dumps(job)
+        if job["skills"]["files"] or _holds_secrets(job) or len(text) > _LONGEST_INLINE_JOB:
+            uploads[f"{self._kit}/job"] = text.encode()
+            feed = "{ cat job; rm job; }"
+        else:
+            feed = f"printf %s {shlex.quote(text)}"
+        self._upload(uploads)
+        events = f"{self._kit}/events"
+        stale = shlex.quote(json.dumps({"event": "stale"}))
+        self._execute(
+            f"mkdir -p {self._kit} && cd {self._kit} && if [ -f guest/__main__.py ]; "
+            f"then {feed} | python3 -E -S -B -m guest once {self.base}; "
+            f"else echo {stale}; fi > {events}",
+            seconds,
+        )
+        [answer] = self._backend.download_files([events])
+        if answer.content is None:
+            raise UnavailableError(f"The sandbox did not give up its answer: {answer.error}.")
+        return [json.loads(line) for line in answer.content.splitlines()]
+
+    def _upload(self, files: Mapping[str, bytes]) -> None:
+        for response in self._backend.upload_files(list(files.items())) if files else []:
+            if response.error:
+                raise UnavailableError(f"The sandbox refused {response.path}: {response.error}.")
+
+    def _execute(self, script: str, seconds: float = GRACE_SECONDS) -> None:
+        response = self._shell(script, seconds)
+        if response.exit_code:
+            raise UnavailableError(
+                f"The sandbox failed with exit code {response.exit_code}; it needs `sh`, `python3` "
+                f"and a writable /tmp. It said: {response.output.strip()[-500:]}"
+            )
+
+    def _shell(self, script: str, seconds: float) -> ExecuteResponse:
+        command = f"sh -c {shlex.quote(script)}"
+        if execute_accepts_timeout(type(self._backend)):
+            return self._backend.execute(command, timeout=math.ceil(seconds))
+        return self._backend.execute(command)
+
+    def _tidy(self, script: str) -> None:
+        try:
+            self._shell(script, 10)
+        except Exception:  # whatever its SDK raises must not hide the error that led here
+            logging.getLogger(__name__).debug("The sandbox did not answer.", exc_info=True)
+
+
+def _holds_secrets(job: Job) -> bool:
+    """Whether the job has the user's variables or files, which stay off a logged command line."""
+    return "task" in job and bool(job["task"]["secrets"] or job["task"]["work"]["files"])

@@ -1,0 +1,83 @@
+"""What a person hands to a script, and the files that come back."""
+
+import io
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from jupyter_skills.errors import NotFoundError, SkillError
+from jupyter_skills.library.state import state_folder
+from jupyter_skills.sandbox.base import is_plain_name
+from jupyter_skills.skill.files import MAX_FILE_BYTES, check_size
+
+KEPT_RUNS = 50
+
+Location = str | os.PathLike[str]
+Inputs = Location | Iterable[Location] | Mapping[str, bytes | Location]
+"""Paths of files or folders, or a mapping from names to bytes, text or `Path` objects."""
+
+
+def read_inputs(inputs: Inputs) -> dict[str, bytes]:
+    """Give the content of each input by its name in the work folder."""
+    named: list[tuple[str, bytes | Location]]
+    if isinstance(inputs, Mapping):
+        named = list(inputs.items())
+    else:
+        paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+        named = [(os.path.basename(os.path.abspath(path)), Path(path)) for path in paths]
+    files: dict[str, bytes] = {}
+    for name, source in named:
+        if not is_plain_name(name):
+            raise SkillError(f"The input {name!r} needs a name inside the work folder.")
+        for part, data in _contents(name, source):
+            if files.setdefault(part, data) is not data:
+                raise SkillError(f"Two inputs are named {part!r}. Rename one.")
+    return files
+
+
+def standard_input(source: str | bytes | BinaryIO | None) -> bytes | BinaryIO | None:
+    """Leave a pipe or a terminal to be read while the script runs; read anything else now."""
+    if not isinstance(source, str | bytes | None):
+        with suppress(io.UnsupportedOperation):
+            if not source.seekable() and source.fileno() >= 0:
+                return source
+        source = source.read()
+    return source.encode() if isinstance(source, str) else source
+
+
+def keep(root: Path, made: Mapping[str, bytes | None]) -> dict[str, Path]:
+    """Save the files that a run made into a folder of their own, and drop the oldest such."""
+    files = {name: data for name, data in sorted(made.items()) if data is not None}
+    if not files:
+        return {}
+    runs = state_folder(root) / "runs"
+    runs.mkdir(exist_ok=True)
+    for old in sorted(runs.iterdir(), key=os.path.getmtime)[: -KEPT_RUNS + 1]:
+        shutil.rmtree(old, ignore_errors=True)
+    folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=runs))
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return {name: folder / name for name in files}
+
+
+def _contents(name: str, source: bytes | Location) -> Iterable[tuple[str, bytes]]:
+    if isinstance(source, str | bytes):
+        yield name, source.encode() if isinstance(source, str) else source
+        return
+    path = Path(source).expanduser()
+    try:
+        if path.is_dir():
+            for child in path.iterdir():
+                if not child.is_symlink():
+                    yield from _contents(f"{name}/{child.name}", child)
+        else:
+            check_size(path.stat().st_size, MAX_FILE_BYTES, str(path))
+            yield name, path.read_bytes()
+    except OSError as error:
+        raise NotFoundError(f"Cannot read this input: {error.strerror}.", path=str(path)) from error
