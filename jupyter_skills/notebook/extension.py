@@ -4,6 +4,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from IPython.core.completer import CompletionContext, SimpleMatcherResult, context_matcher
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
 
@@ -57,10 +58,30 @@ def load(shell: InteractiveShell) -> None:
     if SkillMagics.__name__ in shell.magics_manager.registry:
         return
     shell.register_magics(SkillMagics)
+    shell.input_transformers_cleanup.append(_rewrite_imports)
+    shell.Completer.custom_matchers.append(_complete)
     if hasattr(shell, "kernel"):
         import comm
 
         comm.get_comm_manager().register_target(COMM_TARGET, _open_sidebar)
+
+
+def _rewrite_imports(lines: list[str]) -> list[str]:
+    cell = "".join(lines)
+    if "@/skills/" not in cell or cell.startswith("%%"):  # a cell magic's text is its own
+        return lines
+    from jupyter_skills.notebook.imports import rewrite_cell
+
+    return rewrite_cell(cell).splitlines(keepends=True)
+
+
+@context_matcher(identifier="jupyter_skills", priority=1)
+def _complete(context: CompletionContext) -> SimpleMatcherResult:
+    if not any(sign in context.full_text for sign in ("@/", "load_skill ", "%skill")):
+        return {"completions": []}
+    from jupyter_skills.notebook.completion import complete
+
+    return complete(context)
 
 
 def _open_sidebar(comm: Any, message: Any) -> None:

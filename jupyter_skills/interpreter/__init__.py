@@ -1,0 +1,1 @@
+"""`@/skills/` imports: what they resolve to, and the entrypoints that they run."""

@@ -1,0 +1,171 @@
+"""Finds what would stop a skill from being imported. Nothing of the skill runs."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+
+from jupyter_skills.errors import Problem, Severity, SkillError, did_you_mean
+from jupyter_skills.interpreter.errors import SkillImportError, SkillSyntaxError
+from jupyter_skills.interpreter.javascript.engine import Engine
+from jupyter_skills.interpreter.javascript.sources import json_module
+from jupyter_skills.interpreter.javascript.stack import Script
+from jupyter_skills.interpreter.python import outline as python
+from jupyter_skills.interpreter.python.imports import own_stem
+from jupyter_skills.interpreter.resolver import Module, Resolver, is_installed, is_python_folder
+from jupyter_skills.library.view import SkillView
+from jupyter_skills.skill.model import Skill
+
+PARSE_SECONDS = 60
+
+
+@dataclass
+class Analysis:
+    files: list[str] = field(default_factory=list)
+    """The skill's own files that the entrypoint reaches, itself first."""
+    problems: list[Problem] = field(default_factory=list)
+
+
+def analyse(skill: Skill, view: SkillView | None = None) -> Analysis:
+    """Follow a skill's imports from its entrypoint. `view` finds the other skills they name."""
+    if not skill.entrypoint:
+        return Analysis()
+    resolver = Resolver(view)
+    try:
+        modules = [resolver.entry(skill)]
+    except SkillError as error:
+        return Analysis(problems=[_problem(error, "entrypoint", skill.locate())])
+    analysis = Analysis([modules[0].name])
+    for module in modules:
+        if problem := _syntax_problem(module):
+            analysis.problems.append(problem)
+        if module.language == "python" and not problem:
+            analysis.problems += _python_imports(module, resolver)
+        elif module.language in ("javascript", "typescript"):
+            analysis.problems += _javascript_imports(module, resolver)
+        for reached in resolver.modules:
+            if reached.skill.name == skill.name and reached.name not in analysis.files:
+                analysis.files.append(reached.name)
+                modules.append(reached)
+    return analysis
+
+
+def syntax_problem(skill: Skill, name: str) -> Problem | None:
+    """The first syntax error in a file of Python or JSON, or in an ES or TypeScript module."""
+    try:
+        module = Resolver(None).read(skill, name)
+    except SkillError as error:
+        return _problem(error, "syntax", skill.locate(name))
+    return _syntax_problem(module) if module else None
+
+
+def _syntax_problem(module: Module) -> Problem | None:
+    try:
+        if module.language == "python":
+            python.compile_tree(python.parse(module.source, module.path), module.path, module.path)
+        elif module.name.endswith(".json"):
+            json_module(module)
+        elif module.language and (fault := _parse(module.source, module.language == "typescript")):
+            raise SkillSyntaxError(f"SyntaxError: {fault[0]}", line=fault[1])
+    except SkillSyntaxError as error:
+        return _problem(error, "syntax", module.path)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _parse(source: str, typescript: bool) -> tuple[str, int | None] | None:
+    """Have the engine that would run a module parse it, so that the two always agree."""
+    code, fault = _engine().request(("check", source, typescript), PARSE_SECONDS, print)
+    if code == "timeout" and isinstance(fault, str):
+        return f"The file takes more than {PARSE_SECONDS} s to parse", None
+    if fault is None:
+        return None
+    message, where = fault
+    if code is not None:  # a stack, which counts the lines of what was compiled
+        at = re.search(r":(\d+):(\d+)", where)
+        script = Script("", source, code if typescript else None)
+        where = script.original_line(int(at[1]), int(at[2])) if at else None
+    return message, where and min(where, source.rstrip().count("\n") + 1)
+
+
+@cache
+def _engine() -> Engine:
+    return Engine()
+
+
+def _javascript_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:
+    from jupyter_skills.interpreter.javascript.imports import imports  # loads tree-sitter
+
+    for spec, line, is_type in imports(module):
+        try:
+            resolver.resolve_javascript(module, spec)
+        except SkillError as error:
+            if not is_type:
+                yield _import_problem(error, module, line)
+
+
+def _python_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:
+    listing = set(module.skill.files.stamps())
+    tree = python.parse(module.source, module.path)
+    optional = {inner for node in ast.walk(tree) if _is_optional(node) for inner in ast.walk(node)}
+    for node in ast.walk(tree):
+        line = getattr(node, "lineno", 0)
+        try:
+            if imported := python.skill_import(node):
+                resolver.entry(resolver.find_peer(module, imported[0]))
+            for spec, names in _python_specs(node):
+                stem = own_stem(resolver, module, spec, listing)
+                top = spec.partition(".")[0]
+                if stem is not None:
+                    _reach_python(resolver, module.skill, stem, names, listing)
+                elif node not in optional and not is_installed(top, module.skill):
+                    message = f"{top!r} is neither in the skill nor installed here. Install it."
+                    yield _problem(
+                        SkillError(message, line=line),
+                        "import-not-installed",
+                        module.path,
+                        "warning",
+                    )
+        except SkillError as error:
+            if node not in optional:
+                yield _import_problem(error, module, line)
+
+
+def _is_optional(node: ast.AST) -> bool:
+    if isinstance(node, ast.If):
+        return ast.unparse(node.test).endswith("TYPE_CHECKING")
+    return isinstance(node, ast.Try) and bool(node.handlers)
+
+
+def _python_specs(node: ast.AST) -> list[tuple[str, list[str]]]:
+    if isinstance(node, ast.ImportFrom):
+        return [("." * node.level + (node.module or ""), [alias.name for alias in node.names])]
+    return [(alias.name, []) for alias in node.names] if isinstance(node, ast.Import) else []
+
+
+def _reach_python(
+    resolver: Resolver, skill: Skill, stem: str, names: list[str], listing: set[str]
+) -> None:
+    """Read what `from stem import names` would run: its packages, itself and its submodules."""
+    parts = stem.split("/")
+    for depth in range(len(parts)):
+        resolver.read(skill, "/".join([*parts[:depth], "__init__.py"]))
+    module = resolver.resolve_python(skill, stem)
+    wanted = [posixpath.join(stem, name) for name in names if name != "*"]
+    absent = [path for path in wanted if not resolver.resolve_python(skill, path)]
+    if module is None:  # a plain folder, which has nothing but the modules in it
+        for path in filter(None, [stem, *absent]):
+            if not is_python_folder(path, listing):
+                hint = did_you_mean(f"{path}.py", listing)
+                raise SkillImportError(f"Cannot import {path}.py: there is no such module.{hint}")
+
+
+def _import_problem(error: SkillError, module: Module, line: int) -> Problem:
+    message = error.message if error.path in (None, module.path) else str(error)
+    return Problem(module.path, line, "import", "error", message)
+
+
+def _problem(error: SkillError, code: str, path: str, severity: Severity = "error") -> Problem:
+    return Problem(error.path or path, error.line, code, severity, error.message)

@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript entrypoints, which run on QuickJS in a child process."""

@@ -1,0 +1,180 @@
+// Runs first in every context, and carries out the requests that context.py makes.
+
+import { makeConsole, show } from "./show.js";
+import { ConversionError, decode, encode } from "./values.js";
+
+const host = globalThis.__host;
+delete globalThis.__host;
+globalThis.console = makeConsole((stream, text) => host("write", stream, text));
+
+// Errors that Python raised, by their number there, so that one left uncaught is raised again.
+const raised = new WeakMap();
+
+function raise({ message, number }) {
+  const error = new Error(message);
+  raised.set(error, number);
+  throw error;
+}
+
+function describe(error) {
+  const isError = error instanceof Error;
+  return JSON.stringify({
+    name: isError ? String(error.name) : "",
+    message: isError ? String(error.message) : show(error),
+    stack: isError ? String(error.stack ?? "") : "",
+    number: raised.get(error),
+  });
+}
+
+// Each imported skill as it is now: its namespace, or why it cannot be had.
+const skills = new Map();
+const used = new Set();
+
+async function load(spec) {
+  try {
+    skills.set(spec, { namespace: await import(spec) });
+  } catch (error) {
+    skills.set(spec, { failure: JSON.parse(host("explain", spec, describe(error))) });
+  }
+}
+
+function current(spec) {
+  const { namespace, failure } = skills.get(spec);
+  return namespace ?? raise(failure);
+}
+
+function use(spec) {
+  if (!used.has(spec)) host("use", spec);
+  used.add(spec);
+}
+
+// A cell keeps what it imported, so it is given stand-ins that look up the newest code.
+function followFunction(spec, name) {
+  const newest = () => {
+    use(spec);
+    const value = current(spec)[name];
+    if (typeof value !== "function") throw new TypeError(`${spec} no longer exports ${name}()`);
+    return value;
+  };
+  return new Proxy(function () {}.bind(), {
+    apply: (_, self, args) => Reflect.apply(newest(), self, args),
+    construct: (_, args, target) => Reflect.construct(newest(), args, target),
+    get: (_, key) => newest()[key],
+  });
+}
+
+function followModule(spec) {
+  const get = (_, name) => {
+    const value = current(spec)[name];
+    return typeof value === "function" ? followFunction(spec, name) : value;
+  };
+  return new Proxy(Object.create(null), {
+    get,
+    has: (_, name) => name in current(spec),
+    ownKeys: () => Object.keys(current(spec)),
+    getOwnPropertyDescriptor: (_, name) =>
+      name in current(spec)
+        ? { value: get(_, name), enumerable: true, configurable: true }
+        : undefined,
+  });
+}
+
+Object.defineProperty(globalThis, "__skills", {
+  value: Object.freeze({
+    decode,
+    async import(spec) {
+      await load((spec = String(spec)));
+      current(spec);
+      use(spec);
+      return followModule(spec);
+    },
+    async python(spec, name, args) {
+      const { value, failure } = decode(host("call", spec, name, encode(args)));
+      return failure ? raise(failure) : value;
+    },
+  }),
+});
+
+const reach = (spec, keys) => keys.reduce((value, key) => value?.[key], current(spec));
+
+function members(object) {
+  const prototype = Object.getPrototypeOf(object);
+  const isInstance = prototype && prototype !== Object.prototype;
+  const methods = isInstance ? Object.getOwnPropertyNames(prototype) : [];
+  return [...Object.keys(object), ...methods.filter(name => name !== "constructor")];
+}
+
+const hasFunctions = value =>
+  /Object]|Module]/.test(Object.prototype.toString.call(value)) &&
+  members(value).some(name => typeof value[name] === "function");
+
+const OPERATIONS = {
+  names: ({ spec, keys }) => members(reach(spec, keys)),
+  get({ spec, keys }) {
+    const [owner, name] = [reach(spec, keys.slice(0, -1)), keys.at(-1)];
+    if (!(name in Object(owner))) return ["missing", null];
+    const value = owner[name];
+    if (typeof value === "function") return ["function", null];
+    return hasFunctions(value) ? ["namespace", null] : ["value", value];
+  },
+  call: ({ spec, keys, args }) => reach(spec, keys.slice(0, -1))[keys.at(-1)](...args),
+  cell({ variables, result }) {
+    used.clear();
+    Object.assign(globalThis, variables);
+    present = RESULTS[result];
+  },
+};
+
+// The forms in which a cell's last value can be asked for.
+const RESULTS = {
+  value: value => value,
+  text: value => (value === undefined ? null : show(value)),
+  display(value) {
+    try {
+      encode(value);
+      return value;
+    } catch (error) {
+      if (!(error instanceof ConversionError)) throw error;
+      console.log(value);
+    }
+  },
+};
+let present;
+
+// An outcome is "=" and a value, or "!" and an error. One that has to wait is left in `slot`.
+let slot;
+
+function settle(action) {
+  const mine = (slot = { outcome: "" });
+  const succeed = value => (mine.outcome = `=${encode(value)}`);
+  const fail = error => (mine.outcome = `!${describe(error)}`);
+  try {
+    const value = action();
+    if (typeof value?.then === "function") Promise.resolve(value).then(succeed).catch(fail);
+    else succeed(value);
+  } catch (error) {
+    fail(error);
+  }
+  return take();
+}
+
+function take() {
+  const { outcome } = slot;
+  slot.outcome = "";
+  return outcome;
+}
+
+async function loadAll(specs) {
+  for (const spec of specs) await load(spec);
+}
+
+globalThis.__prelude = {
+  start: text =>
+    settle(() => {
+      const request = decode(text);
+      const operate = () => OPERATIONS[request.operation](request);
+      return request.load.length ? loadAll(request.load).then(operate) : operate();
+    }),
+  follow: cell => settle(() => cell.then(last => last.value).then(present)),
+  take,
+};

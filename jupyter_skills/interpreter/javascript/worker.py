@@ -1,0 +1,243 @@
+"""The child process in which JavaScript runs. `engine.py` starts it and is all that it talks to.
+
+Messages are tuples, marshalled over the standard streams. This is the one module that uses
+private names of quickjs-rs. It is run as a script, and imports nothing else of this package.
+"""
+
+import bisect
+import json
+import marshal
+import os
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import wasmtime
+from quickjs_rs import _engine, _wasmtime, transform_source
+from quickjs_rs._transform import TransformError
+
+NATIVE_STACK = 2 * 2**20  # the most that wasmtime grants: about 2,400 nested calls
+# QuickJS checks no stack under WebAssembly, and its own small one would overflow into its data
+# before wasmtime's ran out. So it is moved to a larger one, whose pages cost nothing until used.
+GUEST_STACK = 64 * 2**20
+MAX_MEMORY_MB = 1900  # addresses must fit a signed 32-bit integer
+
+_FOLDER = Path(__file__).parent
+_inbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
+_stopped = threading.Event()
+
+
+def tell(*message: Any) -> None:
+    marshal.dump(message, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+def ask(*question: Any) -> Any:
+    """Put a question to the parent. The answer is None once the run has been stopped."""
+    if _stopped.is_set():
+        return None
+    tell("ask", *question)
+    return _inbox.get()[1]
+
+
+def strip_types(source: str) -> tuple[str, None] | tuple[None, tuple[str, int | None]]:
+    """Return TypeScript as JavaScript, or else the first syntax error and its line."""
+    try:
+        return transform_source("module.ts", source), None
+    except wasmtime.Trap:
+        return None, ("The code is nested too deeply", None)
+    except TransformError as error:
+        message = str(error).partition("module.ts: ")[2].partition("; ")[0] or str(error)
+
+    # The parser gives no position, so look for the shortest run of lines with the same error.
+    # What is appended fails in another way, even inside a comment or a template.
+    def fails(count: int) -> bool:
+        try:
+            transform_source("module.ts", "\n".join([*lines[:count], "\x01*/\x01`\x01"]))
+        except TransformError as error:
+            return message in str(error)
+        return False
+
+    lines = source.rstrip().split("\n")
+    return None, (message, bisect.bisect_left(range(1, len(lines)), True, key=fails) + 1)
+
+
+class Context:
+    """One JavaScript heap."""
+
+    def __init__(self) -> None:
+        runtime = _engine.QjsRuntime()
+        self._context = _engine.QjsContext(runtime)
+        self._instance = instance = self._context._inst
+        self._memory_mb = 0
+        self._sources: dict[str, str] = {}
+        bottom = instance.c("qjs_alloc", GUEST_STACK)
+        instance.sp.set_value(instance.store, (bottom + GUEST_STACK) & ~15)
+        self._context.set_host_call_dispatcher(self._call_host)
+        self._context.register_host_function("__host", 1)
+        runtime.set_module_loader(load=lambda name: (_FOLDER / name).read_text("utf-8"))
+        self._context.eval('import "prelude.js"', module=True)
+        prelude = self._context.eval_handle("[__prelude, delete globalThis.__prelude][0]")
+        self._start, self._follow, self._take = map(prelude.get, ["start", "follow", "take"])
+        runtime.set_module_loader(normalize=self._resolve, load=self._load, transform_flags=0)
+        runtime.set_interrupt_handler(_stopped.is_set)
+
+    def run(self, memory_mb: int, request: str, cell: str | None, offset: int) -> tuple[str, str]:
+        """Carry out a request, then any cell, whose lines are numbered from `offset` on.
+
+        Returns how it ended, and the value or the error as JSON.
+        """
+        if (memory_mb := min(memory_mb, MAX_MEMORY_MB)) != self._memory_mb:
+            self._memory_mb = memory_mb
+            self._instance.c("set_memory_limit", memory_mb * 2**20)
+        try:
+            outcome = self._settle(self._start, request)
+            if cell is not None and outcome.startswith("="):
+                outcome = self._run_cell(cell, offset)
+        except _engine.JSError as error:
+            name, message, stack = error.args
+            outcome = "!" + json.dumps({"name": name, "message": message, "stack": stack or ""})
+            self._drain()
+        if outcome.startswith("="):
+            return "value", outcome[1:]
+        failure = json.loads(outcome[1:] or "{}")
+        # With no room left for an error, QuickJS throws null or drops the promise.
+        if failure.get("message") == "out of memory" or (not failure.get("stack") and self.is_full):
+            return "memory", outcome[1:]
+        return "error" if outcome else "pending", outcome[1:]
+
+    @property
+    def is_full(self) -> bool:
+        size = self._instance.mem.data_len(self._instance.store)
+        return size - GUEST_STACK > 0.9 * self._memory_mb * 2**20
+
+    def compile(self, source: str) -> tuple[str, str] | None:
+        """Parse a module and return any error with its stack. It fails to link, so never runs."""
+        try:
+            self._context.eval(f'{source}\n;import "";', module=True)
+        except _engine.JSError as error:
+            if error.args[0] == "SyntaxError":
+                return error.args[1], error.args[2] or ""
+        return None
+
+    def close(self) -> None:
+        self._context.close()
+
+    def _run_cell(self, source: str, offset: int) -> str:
+        code = self._strip("cell", source)
+        if code is None:
+            return "!{}"
+        promise = self._context.eval_handle("\n" * offset + code, promise=True)
+        try:
+            return self._settle(self._follow, promise)
+        finally:
+            promise.dispose()
+
+    def _settle(self, function: _engine.QjsHandle, *args: Any) -> str:
+        outcome = self._call(function, *args)
+        self._drain()
+        return outcome or self._call(self._take)
+
+    def _drain(self) -> None:
+        while self._context.run_pending_jobs():
+            pass
+
+    def _call(self, function: _engine.QjsHandle, *args: Any) -> str:
+        result = function.call(*args)
+        try:
+            return self._instance._get_string(result._handle)
+        finally:
+            result.dispose()
+
+    def _call_host(self, _: int, args: tuple[Any, ...]) -> Any:
+        return tell(*args) if args[0] in ("write", "use") else ask(*args)
+
+    def _resolve(self, base: str, spec: str) -> str | None:
+        name, source = ask("resolve", base, spec) or (None, None)
+        if source is not None:
+            self._sources[name] = source
+        return name
+
+    def _load(self, name: str) -> str | None:
+        source = self._sources.pop(name, None)
+        return self._strip(name, source) if source and name.endswith(".ts") else source
+
+    def _strip(self, name: str, source: str) -> str | None:
+        code, error = strip_types(source)
+        tell("stripped", name, code, error)
+        return code
+
+
+def check(source: str, typescript: bool) -> tuple[str | None, Any]:
+    """Return the code that was compiled, and any syntax error with its line or its stack."""
+    code, error = strip_types(source) if typescript else (source, None)
+    if code is None:
+        return None, error
+    context = Context()
+    try:
+        return code, context.compile(code)
+    except wasmtime.Trap:
+        return None, ("The code is nested too deeply", None)
+    finally:
+        context.close()
+
+
+def serve() -> None:
+    config = wasmtime.Config()
+    config.max_wasm_stack = NATIVE_STACK
+    with suppress(wasmtime.WasmtimeError):  # with nowhere to keep it, compile at every start
+        config.cache = True
+    _wasmtime._SHARED_ENGINE = wasmtime.Engine(config)
+    _engine._quickjs_artifact()
+    strip_types("")
+    tell("done", "ready")
+    contexts: dict[int, Context] = {}
+    while True:
+        match _inbox.get():
+            case "run", key, *arguments:
+                context = contexts[key] = contexts.get(key) or Context()
+                try:
+                    outcome = context.run(*arguments)
+                except wasmtime.Trap as trap:
+                    outcome = "recursion" if "stack exhausted" in str(trap) else "trap", ""
+                    if outcome[0] == "trap" and context.is_full:
+                        outcome = "memory", ""
+                except _engine.QuickJSError:  # no room to pass the request or the result
+                    outcome = "memory", ""
+                tell("done", *outcome)
+            case "check", source, typescript:
+                tell("done", *check(source, typescript))
+            case "drop", key if key in contexts:
+                contexts.pop(key).close()
+
+
+def work() -> None:
+    try:
+        serve()
+    except Exception as error:
+        tell("crashed", repr(error))
+    finally:
+        os._exit(1)
+
+
+def main() -> None:
+    """Listen while another thread works, so that a stop or the parent's end is always heard."""
+    threading.stack_size(8 * NATIVE_STACK)
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        while True:
+            message = marshal.load(sys.stdin.buffer)
+            if message[0] == "stop":
+                _stopped.set()
+            elif message[0] in ("run", "check"):
+                _stopped.clear()
+            _inbox.put(message)
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Python entrypoints, which are loaded from source into the calling process."""

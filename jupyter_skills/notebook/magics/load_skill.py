@@ -1,0 +1,33 @@
+"""Show a skill, put its instructions in the agent's context, and bind its entrypoint."""
+
+import keyword
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
+
+from jupyter_skills.commands.parser import Parser
+from jupyter_skills.commands.verbs.show import describe
+from jupyter_skills.current import current_workspace
+from jupyter_skills.interpreter.syntax import python_name
+
+
+def run(shell: InteractiveShell, line: str) -> None:
+    name, alias = _parse(line)
+    workspace = current_workspace()
+    skill = workspace.load(name)
+    display(describe(workspace, skill))
+    if skill.entrypoint or alias:
+        shell.user_ns[alias or python_name(skill.name)] = workspace.import_skill(skill.name)
+
+
+def _parse(line: str) -> tuple[str, str | None]:
+    parser = Parser(prog="%load_skill", usage="%%load_skill NAME [as ALIAS]", description=__doc__)
+    parser.add_argument("name", metavar="NAME", help="a skill's name, @/skills/NAME, or a folder")
+    parser.add_argument("rest", metavar="as ALIAS", nargs="*", help="the variable to bind")
+    args = parser.parse_line(line.partition(" #")[0])
+    match args.rest:
+        case []:
+            return args.name, None
+        case ["as", alias] if alias.isidentifier() and not keyword.iskeyword(alias):
+            return args.name, alias
+    parser.error(f"{' '.join(args.rest)!r} is not `as` and the name of a Python variable.")
