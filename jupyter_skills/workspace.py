@@ -125,8 +125,7 @@ class Workspace:
     def load(self, name: str) -> Skill:
         """Put a skill in the agent's context. A folder outside the sources is mounted for it."""
         if folder := lookup.outside_folder(self.library, name):
-            with self._lock:
-                self._loaded_folders[f"loaded-{folder.name}"] = SourceSpec(str(folder))
+            self.mount(folder)
         skill = self.find(name)
         if winner := self.skills.shadowed_by(skill):
             message = f"{winner.path} has the same name and wins. Rename one, or load that one."
@@ -135,6 +134,13 @@ class Workspace:
             self._loaded[skill.name] = None
         self.notify()
         return skill
+
+    def mount(self, folder: Path) -> str:
+        """Add a folder as the last source of this object alone, and return the source's name."""
+        name = f"loaded-{folder.name}"
+        with self._lock:
+            self._loaded_folders[name] = SourceSpec(str(folder))
+        return name
 
     def unload(self, name: str) -> None:
         """Take a skill out of the agent's context. It need not exist any more."""

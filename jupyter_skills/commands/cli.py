@@ -1,6 +1,7 @@
 """`jupyter skills VERB`."""
 
 import json
+import re
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -11,6 +12,8 @@ from jupyter_skills.config import find_root
 from jupyter_skills.errors import SkillError
 from jupyter_skills.workspace import Workspace
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]|\r(?!\n)")
+
 
 def main(argv: list[str] | None = None) -> int:
     """Run a verb. Returns 0 on success, 1 when the answer is a failure and 2 on wrong usage."""
@@ -20,17 +23,25 @@ def main(argv: list[str] | None = None) -> int:
         with closing(Workspace(find_root(Path.cwd()))) as workspace:
             result = args.run(workspace, args)
     except SkillError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(_visible(f"error: {error}"), file=sys.stderr)
         if "--json" in words:
             _print_json({"error": str(error), "problems": [_as_problem(error)]})
         return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:  # such as a folder that cannot be written
+        print(f"error: {error}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
     if args.json:
         _print_json(result.json())
     elif text := result.text():
-        print(text)
+        print(_visible(text))
     return 0 if result.ok else 1
+
+
+def _visible(text: str) -> str:
+    """Spell out control characters, with which a skill's text could hide part of a diff."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def _print_json(value: object) -> None:

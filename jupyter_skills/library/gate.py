@@ -9,11 +9,11 @@ from typing import Any
 
 from jupyter_skills.errors import ConflictError, DeniedError, SkillError, UnavailableError
 from jupyter_skills.library.change import Actor, Change, Edit
+from jupyter_skills.library.marks import keep_marks
 from jupyter_skills.library.mounts import Mounts
 from jupyter_skills.library.paths import SKILLS, join, normalise, relative, within
 from jupyter_skills.library.rules import Decision, Operation, strictest
 from jupyter_skills.library.source import ABSENT, Source, version_of, without_nested
-from jupyter_skills.library.trust import keep_marks
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, check_size, decode, is_unlisted
 
 

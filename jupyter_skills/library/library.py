@@ -67,7 +67,7 @@ class Library:
         self.gate = Gate(self.mounts, user, self._changed)
         self.requests = Requests(self.gate)
         self.history = History(self.gate, self.requests)
-        self.trust = Trust(self.mounts, self._journal)
+        self.trust = Trust(self.gate, self._journal)
         self.transfer = Transfer(self.gate)
         self._index = Index(list(self.sources.values()))
         self._journal.recover()

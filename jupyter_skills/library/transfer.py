@@ -6,9 +6,9 @@ from jupyter_skills.errors import ConflictError, SkillError
 from jupyter_skills.library.change import Change, Edit, diff
 from jupyter_skills.library.gate import Gate, replacement, skill_contents, touched
 from jupyter_skills.library.ledger import Fork
+from jupyter_skills.library.marks import marks_in
 from jupyter_skills.library.paths import join
 from jupyter_skills.library.source import Source, SourceFiles, version_of
-from jupyter_skills.library.trust import marks_in
 from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.skill.parser import parse

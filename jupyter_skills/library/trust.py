@@ -1,21 +1,22 @@
 """Keeps an agent's Python in the sandbox until a person has seen it."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
-from jupyter_skills.errors import ConflictError, UntrustedError
+from jupyter_skills.errors import UntrustedError
 from jupyter_skills.library.change import Change, Edit
+from jupyter_skills.library.gate import Gate
 from jupyter_skills.library.journal import Journal
-from jupyter_skills.library.mounts import Mounts
-from jupyter_skills.library.paths import fold, join, relative
-from jupyter_skills.library.source import Source
+from jupyter_skills.library.marks import marks_in
+from jupyter_skills.library.paths import join
 from jupyter_skills.skill.model import Skill
 
 
 class Trust:
     """The marks that the gate leaves on what agents write unapproved."""
 
-    def __init__(self, mounts: Mounts, journal: Journal) -> None:
-        self._mounts = mounts
+    def __init__(self, gate: Gate, journal: Journal) -> None:
+        self._gate = gate
+        self._mounts = gate.mounts
         self._journal = journal
 
     def require(self, skill: Skill) -> None:
@@ -40,48 +41,13 @@ class Trust:
             for name, key in sorted(marks_in(source, folder).items())
         ]
 
-    def clear(self, skill: Skill, shown: Sequence[Edit]) -> None:
-        """Remove the marks, within a transaction, if `shown` is all that has changed."""
-        if self.unseen(skill) != list(shown):
-            raise ConflictError("The skill changed again meanwhile. Look again.", path=skill.path)
+    def accept(self, skill: Skill) -> Change:
+        """Remove the skill's marks. The history keeps what was trusted, for the caller to show."""
         source, folder = self._mounts.resolve(skill.path)
-        for key in marks_in(source, folder).values():
-            source.marks.remove(key)
-
-
-def marks_in(source: Source, folder: str) -> dict[str, str]:
-    """The key of each mark below a folder, by the file's name from that folder."""
-    keys = source.marks.keys()
-    if not keys:
-        return {}
-    top = source.key(folder)
-    top = "" if top == "." else top
-    depth = top.count("/") + 1 if top else 0
-    below = (
-        key for key in keys if relative(fold(key), fold(top)) and key.split("/")[depth] != ".."
-    )
-    return {"/".join(key.split("/")[depth:]): key for key in below}
-
-
-def keep_marks(
-    source: Source, change: Change, edits: Sequence[Edit], *, approved: bool
-) -> list[Edit]:
-    """Update the marks for a change, and return its edits with `was_marked` filled in.
-
-    A person's write leaves a mark, as it may alter one line of what an agent wrote.
-    """
-    is_unseen = change.actor.kind == "agent" and not approved
-    is_afresh = change.action != "write" and not is_unseen
-    marked = set(source.marks.keys())
-    noted = []
-    for edit in edits:
-        if edit.before and edit.before.link:  # what it leads to is untouched
-            noted.append(edit)
-            continue
-        key = source.key(edit.name)
-        noted.append(edit._replace(was_marked=key in marked))
-        if key in marked and (is_afresh or source.marks.seen(key) == edit.after):
-            source.marks.remove(key)
-        elif is_unseen and edit.before != edit.after:
-            source.marks.add(key, edit.before)
-    return noted
+        change = self._gate.draft(source, folder, "trust")
+        with self._gate.transaction(source):
+            edits = self.unseen(skill)
+            for key in marks_in(source, folder).values():
+                source.marks.remove(key)
+            source.ledger.add(change, edits)
+        return replace(change, edits=lambda: edits)

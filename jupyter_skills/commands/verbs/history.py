@@ -1,0 +1,20 @@
+"""Show the latest changes through the gate: who, when and what."""
+
+from argparse import ArgumentParser, Namespace
+
+from jupyter_skills.commands.changes import Changes
+from jupyter_skills.commands.parser import UsageError
+from jupyter_skills.workspace import Workspace
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("about", nargs="?", help="a skill's name or a virtual path")
+    parser.add_argument("-n", "--limit", type=int, default=20, help="how many (default: 20)")
+
+
+def run(workspace: Workspace, args: Namespace) -> Changes:
+    if args.limit < 1:
+        raise UsageError("--limit must be at least 1.")
+    changes = workspace.history(args.about, args.limit)
+    message = "Newest first. `restore ID` puts back what a change replaced."
+    return Changes.of(message if changes else "The history holds no such change.", changes)

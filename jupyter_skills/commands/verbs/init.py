@@ -1,0 +1,51 @@
+"""Write a commented skills.yaml, with a read-only shared source and a writable personal one."""
+
+from argparse import Namespace
+
+from jupyter_skills.commands.result import Message
+from jupyter_skills.errors import ConflictError
+from jupyter_skills.library.paths import within
+from jupyter_skills.library.state import CONFIG
+from jupyter_skills.workspace import Workspace
+
+_TEXT = """\
+# Each source is mounted at /skills/<name>/. When two skills have one name, the later source wins.
+sources:
+{others}  shared: {{path: {shared}}}
+  personal: {{store: sqlite, scope: user}}
+  # A team's database. The variable holds its whole URL.
+  # team: {{store: $SKILLS_DB, scope: org}}
+
+# The first rule that matches decides, and what no rule matches is allowed.
+permissions:
+  - {{operations: [write], paths: ["/skills/shared/**"], mode: deny}}
+  # To approve each change before it is made:
+  # - {{operations: [write], paths: ["/skills/personal/**"], mode: interrupt}}
+  - {{operations: [write], paths: ["/skills/personal/**"], mode: allow}}
+
+# Files that are always in the agent's prompt. Without this key: AGENTS.md, if it exists.
+# memory: [AGENTS.md]
+
+# The model of %%skill_agent: any name that LangChain's init_chat_model takes.
+# model: anthropic:claude-sonnet-4-6
+
+# sandbox: {{provider: local, network: false, timeout: 60}}
+"""
+
+
+def run(workspace: Workspace, args: Namespace) -> Message:
+    file = workspace.root / CONFIG
+    if file.exists():
+        raise ConflictError("This exists already, and is left as it is.", path=CONFIG)
+    # The skills that are found today must still be found.
+    shared = "skills/shared"
+    homes = [skill.home for skill in workspace.skills.all]
+    homes += [skill.home for skill in workspace.skills.broken]
+    if any(home.source == "project" and not within(home.location, shared) for home in homes):
+        shared = "skills"
+    others = {name: spec for name, spec in workspace.config.sources.items() if name != "project"}
+    lines = "".join(f"  {name}: {{path: {spec.path}}}\n" for name, spec in others.items())
+    (workspace.root / shared).mkdir(parents=True, exist_ok=True)
+    file.write_text(_TEXT.format(others=lines, shared=shared))
+    workspace.notify()
+    return Message(f"Wrote {CONFIG}. Shared skills go in {shared}/, and personal ones in a store.")
