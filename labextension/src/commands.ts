@@ -141,7 +141,11 @@ export function addCommands(
   };
 
   for (const [id, command] of Object.entries(commands)) {
-    const { label, icon, enabled = () => model.state !== null } = command;
+    const {
+      label,
+      icon,
+      enabled = () => model.state?.usable === true
+    } = command;
     app.commands.addCommand(id, {
       label,
       caption: label,

@@ -153,12 +153,12 @@ export class KernelLink {
         return this._replies
           .get(message.call)
           ?.reject(new KernelError(message.error, message.message));
-      case 'state':
+      case 'whole':
         if (message.protocol !== PROTOCOL) {
           return this._reset('other-version');
         }
         this.phase = 'ready';
-        this.state = message.state;
+        this.state = message.parts;
         return this.changed.emit();
       case 'update':
         this.state &&= { ...this.state, ...message.parts };

@@ -29,28 +29,29 @@ const skillsIcon = new LabIcon({
     'm0 16a1 1 0 0 0 0 2h12v-2zm7-14-5 7h3l-.5 5L16 9h-3.5z"/></svg>'
 });
 
-/** Each section, and its share of the height. One with no share starts collapsed. */
+/** Each section, and its share of the height while it is expanded. */
 const SECTIONS = {
-  Skills: [Skills, 5],
-  Context: [Context, 2.4],
-  Permissions: [Permissions, 3],
-  Agents: [Agents, 0],
-  History: [History, 0]
+  Skills: [Skills, 8],
+  Context: [Context, 4],
+  Permissions: [Permissions, 4],
+  Agents: [Agents, 4],
+  History: [History, 4]
 } as const;
+const EXPANDED_AT_FIRST = 3;
 
 /** Draws a component whenever the model changes. */
 class View extends VDomRenderer<SidebarModel> {
   constructor(
     model: SidebarModel,
     className: string,
-    private readonly _draw: () => React.ReactElement | null
+    private readonly _draw: () => React.ReactElement | false | undefined
   ) {
     super(model);
     this.addClass(className);
   }
 
   protected override render(): React.ReactElement | null {
-    return this._draw();
+    return this._draw() || null;
   }
 }
 
@@ -69,7 +70,7 @@ export class SkillsPanel extends SidePanel {
 
     const model = _model;
     const draw = (Section: React.FC<ISectionProps>) => () =>
-      model.state && (
+      model.state?.usable && (
         <Section
           key={model.state.workspace.id}
           state={model.state}
@@ -85,18 +86,20 @@ export class SkillsPanel extends SidePanel {
       new View(model, 'jp-Skills-requests', draw(Requests))
     );
 
-    for (const [label, [Section]] of Object.entries(SECTIONS)) {
+    for (const [label, [Section, share]] of Object.entries(SECTIONS)) {
       const section = new PanelWithToolbar();
       section.title.label = label;
       section.addClass('jp-Skills-section');
       section.addWidget(
         new View(model, `jp-Skills-${label.toLowerCase()}`, draw(Section))
       );
+      AccordionPanel.setStretch(section, share);
       this.addWidget(section);
     }
-    const shares = Object.values(SECTIONS).map(([, share]) => share);
-    this._accordion.setRelativeSizes(shares.map(share => share || 3));
-    shares.forEach((share, index) => share || this._accordion.collapse(index));
+    this._accordion.expansionToggled.connect(() => this._shareHeight());
+    for (let at = EXPANDED_AT_FIRST; at < this.widgets.length; at++) {
+      this._accordion.collapse(at);
+    }
 
     // What stands above the sections grows and shrinks, and Lumino cannot know when.
     new ResizeObserver(() =>
@@ -135,10 +138,19 @@ export class SkillsPanel extends SidePanel {
     return this.content as AccordionPanel;
   }
 
+  /** Left alone, Lumino takes all the room for a section from its neighbour. */
+  private _shareHeight(): void {
+    this._accordion.setRelativeSizes(
+      this.widgets.map(section =>
+        section.isHidden ? 0 : AccordionPanel.getStretch(section)
+      )
+    );
+  }
+
   private _onStateChanged(): void {
     const { state } = this._model;
     const count = state?.requests.length ?? 0;
-    this.content.setHidden(!state);
+    this.content.setHidden(!state?.usable);
     this.title.caption = count
       ? `Skills: ${plural(count, 'request')} waiting`
       : 'Skills';

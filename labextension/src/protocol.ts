@@ -27,8 +27,8 @@ export interface IWorkspace {
   id: string;
   root: string;
   user: string;
-  /** Where `skills.yaml` is, if there is one. */
-  config: IPlace | null;
+  /** The server's path of `skills.yaml`. */
+  config: string | null;
   /** Those that belong to no skill and no source. */
   problems: IProblem[];
 }
@@ -52,7 +52,8 @@ export interface ISkill {
   entrypoint: string | null;
   broken: boolean;
   loaded: boolean;
-  read: Mode;
+  /** Whether a rule keeps agents from reading it. */
+  hidden: boolean;
   write: Mode;
   shadows: string[];
   shadowed_by: string | null;
@@ -67,7 +68,8 @@ export interface IDetails {
   files: string[];
   /** All that `check` finds, which is more than discovery does. */
   problems: IProblem[];
-  has_tests: boolean;
+  /** The files that an agent changed and no person has seen. */
+  untrusted: string[];
 }
 
 export interface ITests {
@@ -97,7 +99,6 @@ export interface IRule {
 }
 
 export interface IDecision {
-  operation: string;
   mode: Mode;
   explanation: string;
 }
@@ -108,6 +109,7 @@ export interface IChange {
   action: string;
   status: string;
   actor: string;
+  actor_kind: 'person' | 'agent';
   at: string;
   rule: string | null;
   message: string | null;
@@ -123,6 +125,8 @@ export interface IAgent {
 
 export interface IState {
   workspace: IWorkspace;
+  /** False while `skills.yaml` is wrong. The parts below are then not to be read. */
+  usable: boolean;
   sources: ISource[];
   skills: ISkill[];
   /** By path, for the skills that were last opened. */
@@ -150,7 +154,7 @@ export interface ICalls {
   inspect(params: { path: string }): void;
   load(params: { name: string }): void;
   unload(params: { name: string }): void;
-  new (params: { name: string; template: string; source: string }): string;
+  create(params: { name: string; template: string; source: string }): string;
   test(params: { name: string }): void;
   measure(params: { agent: string }): void;
   can(params: { path: string }): IDecision[];
@@ -175,7 +179,7 @@ export type ToKernel =
     };
 
 export type FromKernel =
-  | { kind: 'state'; protocol: number; state: IState }
+  | { kind: 'whole'; protocol: number; parts: IState }
   | { kind: 'update'; parts: Partial<IState> }
   | { kind: 'reply'; call: string; result: unknown }
   | { kind: 'failure'; call: string; error: string; message: string };

@@ -28,16 +28,16 @@ export function Requests(props: ISectionProps) {
 
 function Request(props: ISectionProps & { request: IChange }) {
   const { request, model, actions } = props;
-  const { id, actor, action, path, rule, diff } = request;
+  const { id, action, path, rule } = request;
   const [reason, setReason] = useState('');
   const waiting = model.progress(id) !== null;
   return (
     <article className="jp-Skills-request" aria-label={path}>
       <div>
-        <b>{actor}</b> asks to {action} <code>{path}</code>
+        <b>{who(request)}</b> asks to {action} <code>{path}</code>
       </div>
-      <div className="jp-Skills-muted">{rule}</div>
-      <Diff text={diff} />
+      <div className="jp-Skills-muted">Waits under {rule}</div>
+      <Diff change={request} />
       <div className="jp-Skills-line">
         <Action
           look="primary"
@@ -75,12 +75,12 @@ export function History({ state }: ISectionProps) {
   return (
     <>
       {state.history.map(change => {
-        const { id, action, path, status, actor, at, message, diff } = change;
+        const { id, action, path, status, at, message } = change;
         const summary = (
           <span>
             {path} {status !== 'applied' && <Tag tone="warning">{status}</Tag>}
             <span className="jp-Skills-byline jp-Skills-muted">
-              {action} by {actor}, {Time.format(at)}
+              {action} by {who(change)}, {Time.format(at)}
             </span>
           </span>
         );
@@ -89,7 +89,7 @@ export function History({ state }: ISectionProps) {
             {() => (
               <>
                 {message && <p>{message}</p>}
-                <Diff text={diff} />
+                <Diff change={change} />
                 <p className="jp-Skills-muted">Change {id}</p>
               </>
             )}
@@ -104,14 +104,23 @@ export function History({ state }: ISectionProps) {
   );
 }
 
-function Diff({ text }: { text: string }) {
+function who({ actor, actor_kind }: IChange): string {
+  return actor_kind === 'agent' ? `agent ${actor}` : actor;
+}
+
+function Diff({ change }: { change: IChange }) {
+  // A write is to one file, which is named above, so the two lines that name it again can go.
+  const lines = change.diff
+    .split('\n')
+    .slice(change.action === 'write' ? 2 : 0, -1);
   return (
     <Verbatim>
-      {text.split(/(?<=\n)/).map((line, index) => (
+      {lines.map((line, index) => (
         <span key={index} className="jp-Skills-diffLine" data-sign={line[0]}>
           {line}
         </span>
       ))}
+      {!lines.length && 'No line differs.'}
     </Verbatim>
   );
 }

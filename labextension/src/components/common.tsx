@@ -3,7 +3,7 @@ import React, { useState } from 'react';
 
 import { Actions, report } from '../actions';
 import { SidebarModel } from '../model';
-import { IProblem, IState, Mode } from '../protocol';
+import { IProblem, ISkill, IState, Mode } from '../protocol';
 
 export interface ISectionProps {
   state: IState;
@@ -29,6 +29,10 @@ export function Tag(props: React.PropsWithChildren<{ tone?: Tone }>) {
 export function ModeTag({ mode }: { mode: Mode }) {
   const tones = { allow: 'good', interrupt: 'warning', deny: 'error' } as const;
   return <Tag tone={tones[mode]}>{mode}</Tag>;
+}
+
+export function readMode(skill: ISkill): Mode {
+  return skill.hidden ? 'deny' : 'allow';
 }
 
 interface IActionProps {

@@ -9,6 +9,7 @@ import {
   ModeTag,
   Problems,
   Progress,
+  readMode,
   Tag,
   Verbatim
 } from './common';
@@ -62,7 +63,7 @@ export function Details(props: ISectionProps & { skill: ISkill }) {
               Insert Import
             </Action>
           )}
-          {details?.has_tests && (
+          {files.some(name => name.startsWith('tests/')) && (
             <Action
               waiting={model.progress(testing) !== null}
               action={() => actions.test(skill)}
@@ -77,6 +78,13 @@ export function Details(props: ISectionProps & { skill: ISkill }) {
       <Problems problems={(details ?? skill).problems} actions={actions} />
       {skill.shadowed_by && <p>Shadowed by {skill.shadowed_by}.</p>}
       {skill.shadows.length > 0 && <p>Shadows {skill.shadows.join(', ')}.</p>}
+      {details && details.untrusted.length > 0 && (
+        <p className="jp-Skills-problem" data-severity="warning">
+          An agent changed {details.untrusted.join(', ')} without approval, so
+          this skill’s Python runs only in the sandbox. Review it with{' '}
+          <code>%skills trust {skill.name}</code>.
+        </p>
+      )}
       {tests && <Tests tests={tests} />}
       {entrypoint && (
         <section aria-label="Entrypoint">
@@ -128,7 +136,8 @@ export function Details(props: ISectionProps & { skill: ISkill }) {
       <p className="jp-Skills-muted">
         {path}
         <br />
-        read <ModeTag mode={skill.read} /> write <ModeTag mode={skill.write} />
+        read <ModeTag mode={readMode(skill)} /> write{' '}
+        <ModeTag mode={skill.write} />
       </p>
       <Progress model={model} subject={`inspect ${path}`} />
     </div>

@@ -1,15 +1,29 @@
 import { InputGroup } from '@jupyterlab/ui-components';
 import React, { useEffect, useState } from 'react';
 
-import { IDecision, ISkill, ISource } from '../protocol';
-import { Action, Fold, ISectionProps, ModeTag, plural } from './common';
+import { IDecision, ISource } from '../protocol';
+import {
+  Action,
+  Fold,
+  ISectionProps,
+  ModeTag,
+  plural,
+  readMode
+} from './common';
 
 const TYPING_PAUSE_MS = 200;
 
 /** The mode of each source and skill, the rules in order, and the sandbox in force. */
 export function Permissions(props: ISectionProps) {
   const { state, actions } = props;
-  const { sources, skills, rules, sandbox } = state;
+  const { sources, rules, sandbox } = state;
+  const skills = state.skills
+    .filter(skill => !skill.broken)
+    .map(skill => ({
+      ...skill,
+      name: `${skill.source}/${skill.name}`,
+      read: readMode(skill)
+    }));
   const { config } = state.workspace;
   // A skill has a row of its own, in view from the start, where it differs from its source.
   const rows = sources.flatMap(source => [
@@ -29,9 +43,12 @@ export function Permissions(props: ISectionProps) {
         </Fold>
       )}
       <div className="jp-Skills-pair">
-        <h4>Rules: the first match wins</h4>
-        {config?.served && (
-          <Action look="link" action={() => actions.open(config)}>
+        <h4>Rules, in order</h4>
+        {config && (
+          <Action
+            look="link"
+            action={() => actions.open({ path: null, served: config })}
+          >
             skills.yaml
           </Action>
         )}
@@ -59,7 +76,10 @@ export function Permissions(props: ISectionProps) {
   );
 }
 
-function Modes(props: { heading: string; rows: (ISource | ISkill)[] }) {
+function Modes(props: {
+  heading: string;
+  rows: Pick<ISource, 'name' | 'path' | 'read' | 'write'>[];
+}) {
   return (
     <table>
       <thead>
@@ -73,7 +93,7 @@ function Modes(props: { heading: string; rows: (ISource | ISkill)[] }) {
         {props.rows.map(row => (
           <tr key={row.path}>
             <th scope="row" title={row.path}>
-              {'source' in row ? `${row.source}/${row.name}` : row.name}
+              {row.name}
             </th>
             <td>
               <ModeTag mode={row.read} />
@@ -129,9 +149,10 @@ function PathBox({ state, model }: ISectionProps) {
       <div role="status" className="jp-Skills-decisions">
         {typeof said === 'string'
           ? said
-          : said.map(({ operation, mode, explanation }) => (
-              <p key={operation}>
-                {operation} <ModeTag mode={mode} /> {explanation}
+          : said.map(({ mode, explanation }) => (
+              <p key={explanation}>
+                {' '}
+                <ModeTag mode={mode} /> {explanation}
               </p>
             ))}
       </div>

@@ -14,10 +14,8 @@ export function Skills(props: ISectionProps) {
   const [focused, setFocused] = useState('');
   const query = useDeferredValue(typed).trim();
   const found = search(state.skills, query);
+  const troubled = state.sources.some(source => source.problems.length);
 
-  if (!state.sources.length) {
-    return <Beginning {...props} />;
-  }
   return (
     <>
       <InputGroup
@@ -72,7 +70,9 @@ export function Skills(props: ISectionProps) {
         {query && !found.length && (
           <p className="jp-Skills-empty">No skill matches “{query}”.</p>
         )}
-        {!query && !state.skills.length && <Beginning {...props} />}
+        {!query && !state.skills.length && !troubled && (
+          <Beginning {...props} />
+        )}
       </div>
     </>
   );
@@ -121,13 +121,11 @@ const Row = memo(
               {plural(serious.length, 'problem')}
             </Tag>
           )}
-          {skill.read === 'deny' && <Tag>hidden from agents</Tag>}
+          {skill.hidden && <Tag>hidden from agents</Tag>}
           {skill.shadowed_by && <Tag>shadowed</Tag>}
           {skill.shadows.length > 0 && <Tag>shadows</Tag>}
         </span>
-        <span className="jp-Skills-description">
-          {skill.broken ? skill.problems[0]?.message : skill.description}
-        </span>
+        <span className="jp-Skills-description">{skill.description}</span>
       </button>
     );
   },

@@ -1,0 +1,62 @@
+"""The comm that sidebars open in the kernel."""
+
+from functools import cache
+from typing import Any
+
+from comm.base_comm import BaseComm
+
+from jupyter_skills.errors import ConflictError, SkillError
+from jupyter_skills.notebook.sidebar.calls import LOOKING, Calls
+from jupyter_skills.notebook.sidebar.protocol import Call, Failure, FromKernel, Reply, ToKernel
+from jupyter_skills.notebook.sidebar.publisher import Publisher
+
+
+def connect(comm: BaseComm, message: dict[str, Any]) -> None:
+    """Take on a comm that a page has opened, with its first message."""
+    _connection().add(comm, message)
+
+
+class Connection:
+    """Answers calls. Pages share a comm; there are two only if two pages opened one at once."""
+
+    def __init__(self) -> None:
+        self._comms: dict[str, BaseComm] = {}
+        self._publisher = Publisher(self._send)
+
+    def add(self, comm: BaseComm, message: dict[str, Any]) -> None:
+        self._comms[comm.comm_id] = comm
+        comm.on_msg(self._receive)
+        comm.on_close(lambda _: self._remove(comm))
+        self._receive(message)
+
+    def _remove(self, comm: BaseComm) -> None:
+        del self._comms[comm.comm_id]
+
+    def _send(self, message: FromKernel) -> None:
+        for comm in list(self._comms.values()):
+            comm.send(dict(message))
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        data: ToKernel = message["content"]["data"]
+        if data["kind"] == "hello":
+            self._publisher.greet(data["server_root"])
+            return
+        answer = self._answer(data)
+        if data["method"] not in LOOKING:
+            self._publisher.publish()
+        self._send(answer)
+
+    def _answer(self, call: Call) -> Reply | Failure:
+        view = self._publisher.view
+        try:
+            if call["workspace"] != view.id:
+                raise ConflictError("The kernel has moved to another workspace meanwhile.")
+            result = getattr(Calls(view), call["method"])(**call["params"])
+        except (Exception, KeyboardInterrupt, SystemExit) as error:  # a skill's code may raise any
+            name = type(error).__name__
+            message = str(error) if isinstance(error, SkillError) else f"{name}: {error}"
+            return Failure(kind="failure", call=call["call"], error=name, message=message)
+        return Reply(kind="reply", call=call["call"], result=result)
+
+
+_connection = cache(Connection)

@@ -1,0 +1,41 @@
+"""How the browser can reach a file: through the gate, or as an ordinary file of the server."""
+
+import os
+from pathlib import Path
+
+from jupyter_skills import errors
+from jupyter_skills.library.paths import join, relative
+from jupyter_skills.notebook.sidebar.protocol import Place, Problem
+from jupyter_skills.skill.model import Home
+
+
+class Places:
+    """Locates the files of the workspace at `root`, for a server whose root may be unknown."""
+
+    def __init__(self, root: Path, server_root: str) -> None:
+        self._root = root
+        self._server = Path(server_root).expanduser().resolve().as_posix() if server_root else None
+
+    def served(self, file: Path | None) -> str | None:
+        """The server's path for a file or folder. It has none outside its root or if hidden."""
+        if file is None or self._server is None:
+            return None
+        name = relative(os.path.normpath(file).replace(os.sep, "/"), self._server)
+        return None if name is None or "/." in f"/{name}" else name
+
+    def problem(self, problem: errors.Problem, home: Home | None = None) -> Problem:
+        """A problem with the way to its file, which may be one of the skill at `home`."""
+        name = relative(problem.path, home.location.removesuffix(".")) if home else None
+        file = self._root / problem.path
+        place = Place(
+            path=join(home.path, name) if home and name else None,
+            served=self.served(file) if os.path.isfile(file) else None,
+        )
+        return Problem(
+            path=problem.path,
+            line=problem.line,
+            code=problem.code,
+            severity=problem.severity,
+            message=problem.message,
+            place=place,
+        )

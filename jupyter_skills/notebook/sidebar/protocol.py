@@ -1,0 +1,157 @@
+"""The messages on the comm. `labextension/src/protocol.ts` is the other half.
+
+A page says hello and is sent the whole state. From then on every page is sent the parts of it
+that change. A call is answered after the update that it caused.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypedDict
+
+from jupyter_skills import errors
+from jupyter_skills.commands.changes import ChangeFacts
+from jupyter_skills.commands.facts import SkillFacts, SourceFacts
+from jupyter_skills.library.rules import Rule
+
+PROTOCOL = 1
+"""The server and the kernel may be installed apart. Raise this when a message changes."""
+MAX_EDIT_BYTES = 2**20
+
+
+class Hello(TypedDict):
+    kind: Literal["hello"]
+    server_root: str
+
+
+class Call(TypedDict):
+    kind: Literal["call"]
+    call: str
+    workspace: str
+    method: str
+    params: dict[str, Any]
+
+
+class Whole(TypedDict):
+    kind: Literal["whole"]
+    protocol: int
+    parts: dict[str, Any]
+
+
+class Update(TypedDict):
+    kind: Literal["update"]
+    parts: dict[str, Any]
+
+
+class Reply(TypedDict):
+    kind: Literal["reply"]
+    call: str
+    result: Any
+
+
+class Failure(TypedDict):
+    kind: Literal["failure"]
+    call: str
+    error: str
+    message: str
+
+
+ToKernel = Hello | Call
+FromKernel = Whole | Update | Reply | Failure
+
+
+class FileContent(TypedDict):
+    version: str
+    writable: bool
+    format: Literal["text", "base64"] | None
+    content: str | None
+
+
+class Place(TypedDict):
+    path: str | None
+    """The virtual path, if the gate reaches the file."""
+    served: str | None
+    """The path on the Jupyter server, if it is an ordinary file under the server's root."""
+
+
+class Problem(TypedDict):
+    path: str
+    line: int | None
+    code: str
+    severity: errors.Severity
+    message: str
+    place: Place
+
+
+class Origin(TypedDict):
+    id: str
+    root: str
+    user: str
+    config: str | None
+    """The server's path of `skills.yaml`."""
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Source(SourceFacts):
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Skill(SkillFacts):
+    served: str | None
+    manifest: str
+    broken: bool
+    problems: list[Problem]
+
+
+class Export(TypedDict):
+    signature: str
+    summary: str
+
+
+@dataclass
+class Details:
+    files: list[str]
+    problems: list[Problem]
+    exports: list[Export] = field(default_factory=list)
+    import_line: str | None = None
+    scripts: dict[str, str] = field(default_factory=dict)
+    """For each script, the line that runs it."""
+    untrusted: list[str] = field(default_factory=list)
+
+
+class ContextPart(TypedDict):
+    label: str
+    when: Literal["always", "loaded", "on demand"]
+    tokens: int
+    text: str | None
+
+
+class Context(TypedDict):
+    measured: str | None
+    """The agent whose request was captured, or None for an estimate."""
+    parts: list[ContextPart]
+    notes: list[str]
+
+
+class Sandbox(TypedDict):
+    summary: str
+    problem: str | None
+
+
+@dataclass
+class State:
+    """All that the sidebar draws. Each field is one part."""
+
+    workspace: Origin
+    usable: bool = False
+    """False while `skills.yaml` is wrong, which leaves the other parts empty."""
+    sources: list[Source] = field(default_factory=list)
+    skills: list[Skill] = field(default_factory=list)
+    details: dict[str, Details] = field(default_factory=dict)
+    tests: dict[str, Any] = field(default_factory=dict)
+    context: Context | None = None
+    rules: list[Rule] = field(default_factory=list)
+    sandbox: Sandbox | None = None
+    requests: list[ChangeFacts] = field(default_factory=list)
+    history: list[ChangeFacts] = field(default_factory=list)
+    agents: list[Any] = field(default_factory=list)

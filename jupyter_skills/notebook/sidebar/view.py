@@ -1,0 +1,98 @@
+"""One workspace as the sidebar sees it."""
+
+import hashlib
+from collections import deque
+from collections.abc import Hashable
+from pathlib import Path
+
+from jupyter_skills.commands.changes import ChangeFacts
+from jupyter_skills.errors import Problem, SkillError
+from jupyter_skills.library.state import CONFIG
+from jupyter_skills.notebook.sidebar import context, protocol
+from jupyter_skills.notebook.sidebar.places import Places
+from jupyter_skills.notebook.sidebar.skills import SkillList
+from jupyter_skills.workspace import Workspace
+
+HISTORY_LENGTH = 10
+MAX_INSPECTED = 4
+"""How many skills have their details kept fresh. A page has one open at a time."""
+
+
+class View:
+    """Builds the state, and holds the little that only the sidebar knows."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        digest = hashlib.sha256(repr((workspace.root, workspace.user)).encode()).hexdigest()
+        self.id = digest[:8]
+        """Names the workspace in the paths of open editors, which outlive any one kernel."""
+        self.inspected: deque[str] = deque(maxlen=MAX_INSPECTED)
+        self._changes: dict[tuple[str, str], ChangeFacts] = {}
+
+    def folders(self) -> dict[Path, Hashable]:
+        """The source folders that exist, each with a stamp that differs if it is replaced."""
+        try:
+            folders = [source.folder for source in self.workspace.library.sources.values()]
+            stats = {folder: folder.stat() for folder in folders if folder and folder.is_dir()}
+        except (SkillError, OSError):
+            return {}
+        return {folder.resolve(): (stat.st_ino, stat.st_ctime_ns) for folder, stat in stats.items()}
+
+    def revision(self) -> object:
+        """A cheap token for all that no watch on the folders shows."""
+        try:
+            library = self.workspace.library
+            memory = [library.memory.stamp(name) for name in library.memory.files]
+            return self.workspace.config, library.revision(), memory, self.folders()
+        except (SkillError, OSError) as error:
+            return str(error)
+
+    def state(self, server_root: str, problems: list[Problem]) -> protocol.State:
+        """The state as it is now. `problems` are those of the sidebar itself."""
+        workspace = self.workspace
+        places = Places(workspace.root, server_root)
+        try:
+            return self._usable_state(places, problems)
+        except SkillError as error:
+            problem = Problem(error.path or CONFIG, error.line, "config", "error", error.message)
+        except Exception as error:  # shown, because this thread has no cell to fail
+            problem = Problem(workspace.root.name, None, "internal", "error", repr(error))
+        return protocol.State(self._origin(places, [problem]))
+
+    def _usable_state(self, places: Places, problems: list[Problem]) -> protocol.State:
+        workspace = self.workspace
+        skills = SkillList(workspace, places)
+        problems = [*problems, *skills.strays, *workspace.library.memory_problems()]
+        sandbox = workspace.sandboxes.status()
+        changes = self._latest_changes()
+        return protocol.State(
+            workspace=self._origin(places, problems),
+            usable=True,
+            sources=list(skills.sources.values()),
+            skills=skills.rows(),
+            details=skills.details(self.inspected.copy()),
+            context=context.estimated(workspace),
+            rules=list(workspace.library.rules),
+            sandbox=protocol.Sandbox(summary=sandbox.describe(), problem=sandbox.problem),
+            requests=[change for change in changes if change.status == "pending"],
+            history=[change for change in changes if change.status != "pending"],
+        )
+
+    def _origin(self, places: Places, problems: list[Problem]) -> protocol.Origin:
+        config = self.workspace.root / CONFIG
+        return protocol.Origin(
+            id=self.id,
+            root=str(self.workspace.root),
+            user=self.workspace.user,
+            config=places.served(config) if config.is_file() else None,
+            problems=[places.problem(problem) for problem in problems],
+        )
+
+    def _latest_changes(self) -> list[ChangeFacts]:
+        """The requests and the latest history. Each diff is made only once."""
+        changes = [*self.workspace.pending, *self.workspace.history(limit=HISTORY_LENGTH)]
+        keyed = {(change.id, change.status): change for change in changes}
+        self._changes = {
+            key: self._changes.get(key) or ChangeFacts.of(change) for key, change in keyed.items()
+        }
+        return list(self._changes.values())
