@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from jupyter_skills.errors import Problem, Severity, SkillError, did_you_mean
 from jupyter_skills.interpreter.errors import SkillImportError, SkillSyntaxError
 from jupyter_skills.interpreter.javascript.engine import Engine
+from jupyter_skills.interpreter.javascript.imports import imports
 from jupyter_skills.interpreter.javascript.sources import json_module
 from jupyter_skills.interpreter.javascript.stack import Script
 from jupyter_skills.interpreter.python import outline as python
@@ -96,8 +97,6 @@ def _engine() -> Engine:
 
 
 def _javascript_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:
-    from jupyter_skills.interpreter.javascript.imports import imports  # loads tree-sitter
-
     for spec, line, is_type in imports(module):
         try:
             resolver.resolve_javascript(module, spec)

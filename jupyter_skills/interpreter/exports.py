@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from jupyter_skills.errors import SkillError
+from jupyter_skills.interpreter.javascript import outline as javascript
 from jupyter_skills.interpreter.outline import Export, Outline, Reference
 from jupyter_skills.interpreter.python import outline as python
 from jupyter_skills.interpreter.python.imports import resolve_import
@@ -79,6 +80,4 @@ def _outline(module: Module) -> Outline:
         return python.outline(module.source)
     if module.language is None:
         return Outline()
-    from jupyter_skills.interpreter.javascript.outline import outline  # loads tree-sitter
-
-    return outline(module.source)
+    return javascript.outline(module.source)

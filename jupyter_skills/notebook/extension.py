@@ -75,7 +75,7 @@ def _rewrite_imports(lines: list[str]) -> list[str]:
     return rewrite_cell(cell).splitlines(keepends=True)
 
 
-@context_matcher(identifier="jupyter_skills", priority=1)
+@context_matcher(identifier="jupyter_skills", priority=1)  # type: ignore[untyped-decorator]
 def _complete(context: CompletionContext) -> SimpleMatcherResult:
     if not any(sign in context.full_text for sign in ("@/", "load_skill ", "%skill")):
         return {"completions": []}

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from jupyter_skills.interpreter.javascript import tree
-from jupyter_skills.interpreter.javascript.tree import field, text
+from jupyter_skills.interpreter.javascript.lines import mark_statements
+from jupyter_skills.interpreter.javascript.tree import Edit, field, text
 
 _IMPORT = "__skills.import"  # see prelude.js
-
-Edit = tuple[int, int, str]
 
 
 def prepare(source: str) -> str:
@@ -20,10 +19,7 @@ def prepare(source: str) -> str:
     for node in tree.walk(root):
         if node.type == "import" and node.parent and node.parent.type == "call_expression":
             edits.append(_replace(node, _IMPORT))
-    code = bytearray(source.encode(errors="replace"))
-    for start, end, new in sorted(edits, reverse=True):
-        code[start:end] = new.encode() + b"\n" * code.count(b"\n", start, end)
-    return code.decode()
+    return mark_statements(tree.apply(source, edits))
 
 
 def declared(source: str) -> set[str]:
@@ -45,7 +41,6 @@ def _edits(node: Node) -> Iterator[Edit]:
                 if variable.type == "variable_declarator" and not field(variable, "value"):
                     yield variable.end_byte, variable.end_byte, " = undefined"
         case "class_declaration" | "abstract_class_declaration":
-            # In a block the class can be declared again, and `var` ends the cell with no value.
             name = field(node, "name")
             yield node.start_byte, node.start_byte, f"var {name} = (() => {{ "
             yield node.end_byte, node.end_byte, f"; return {name}; }})();"

@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jupyter_skills.config import InterpreterConfig
-from jupyter_skills.errors import LimitError, SkillError, UnavailableError
+from jupyter_skills.errors import LimitError, SkillError
 from jupyter_skills.interpreter.errors import ScriptError, SkillImportError, SkillSyntaxError
 from jupyter_skills.interpreter.javascript import values
 from jupyter_skills.interpreter.javascript.engine import Engine
+from jupyter_skills.interpreter.javascript.imports import line_of
+from jupyter_skills.interpreter.javascript.lines import mark_statements
 from jupyter_skills.interpreter.javascript.sources import json_module, python_module
 from jupyter_skills.interpreter.javascript.stack import Script, Scripts
 from jupyter_skills.interpreter.python.runner import PythonRunner, Reply
@@ -90,7 +92,7 @@ class Context:
             )
             if ending == "value":
                 return values.decode(detail)
-            if ending in ("memory", "recursion", "trap"):
+            if ending in ("memory", "recursion"):
                 self.close()
             thrown = json.loads(detail or "{}")
             raise self._thrown(thrown) if ending == "error" else self._cut_short(ending, thrown)
@@ -123,7 +125,6 @@ class Context:
             ),
             "pending": (ScriptError, "waits for a promise that nothing is left to settle."),
             "stopped": (ScriptError, "was stopped."),
-            "trap": (UnavailableError, "crashed the JavaScript engine. The next run starts anew."),
         }[ending]
         frames = self._scripts.frames(thrown.get("stack", ""))
         _, path, line = frames[0] if frames else ("", run.path, None)
@@ -161,11 +162,12 @@ class Context:
         try:
             if importer and graph:
                 return self._name(graph.resolver.resolve_javascript(importer, spec), graph, spec)
+            if base != "prelude.js":  # through which a cell's imports go
+                raise SkillImportError(f"Cannot import {spec!r} from code that is made from text.")
+            spec = spec.rpartition("?")[0]
             return self._name(*self._entry(spec), spec)
         except SkillError as error:
             if importer and error.path in (None, importer.path):
-                from jupyter_skills.interpreter.javascript.imports import line_of
-
                 error.path, error.line = importer.path, line_of(spec, importer)
             self._run.failure = error
             return None
@@ -196,7 +198,7 @@ class Context:
         elif module.language is None:
             source = json_module(module)
         else:
-            source = module.source
+            source = mark_statements(module.source)
             self._scripts.modules[name] = Script(module.path, source)
         graph.names[module.virtual_path] = name
         self._modules[name] = module, graph

@@ -1,12 +1,10 @@
-"""Finds the author's line for a place in code whose types have been stripped.
-
-The stripper prints the code afresh and keeps no map. It does keep the order of the tokens, so
-the two texts are aligned by those, and only when an error has to be reported.
-"""
+"""Keeps the line numbers in errors true to what the author wrote."""
 
 import bisect
 import difflib
 from functools import lru_cache
+
+from tree_sitter import Node
 
 from jupyter_skills.interpreter.javascript import tree
 
@@ -27,11 +25,55 @@ _NOT_RUN = frozenset(
     }
 )
 
+_BLOCKS = ("program", "statement_block", "switch_case", "switch_default")
+_UNPLACED = frozenset(
+    {
+        "arrow_function",
+        "export_statement",
+        "for_in_statement",
+        "for_statement",
+        "if_statement",
+        "lexical_declaration",
+        "return_statement",
+        "switch_statement",
+        "variable_declaration",
+        "while_statement",
+    }
+)
+
 Place = tuple[int, int]
 
 
+def mark_statements(source: str) -> str:
+    """Put an expression that does nothing before each statement whose place QuickJS forgets.
+
+    Without it, a failure in `return order.total` is blamed on some line above.
+    """
+    marks = [mark for node in tree.walk(tree.parse(source)) if (mark := _mark(node))]
+    closing = [(node.end_byte, node.end_byte, after) for node, _, after in reversed(marks)]
+    opening = [(node.start_byte, node.start_byte, before) for node, before, _ in marks]
+    return tree.apply(source, closing + opening)
+
+
+def _mark(node: Node) -> tuple[Node, str, str] | None:
+    """A node, and what to put before and after it."""
+    if node.type not in _UNPLACED or not node.parent or node.parent.has_error:
+        return None
+    if node.type == "arrow_function":
+        body = node.children[-1]
+        return None if body.type == "statement_block" else (body, "{void 0;return(", ")}")
+    if node.parent.type in _BLOCKS:
+        declaration = node.child_by_field_name("declaration")  # overloads must stay together
+        return None if declaration and "function" in declaration.type else (node, "void 0;", "")
+    return (node, "{void 0;", "}") if node.type == "return_statement" else None
+
+
 def original_line(source: str, code: str, line: int, column: int) -> int | None:
-    """The line of `source` that became this place in `code`, or None if that is not certain."""
+    """The line of `source` that became this place in `code`, or None if that is not certain.
+
+    The stripper prints the code afresh and keeps no map. It does keep the order of the tokens, so
+    the two texts are aligned by those.
+    """
     places, lines = _align(source, code)
     index = bisect.bisect_left(places, (line, column))
     # Failing a token at the place itself, the one before it on the same line will do.

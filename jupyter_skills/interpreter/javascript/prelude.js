@@ -30,9 +30,12 @@ function describe(error) {
 const skills = new Map();
 const used = new Set();
 
+let attempts = 0;
+
 async function load(spec) {
   try {
-    skills.set(spec, { namespace: await import(spec) });
+    // The engine remembers what each specifier resolved to, and the host must decide every time.
+    skills.set(spec, { namespace: await import(`${spec}?${++attempts}`) });
   } catch (error) {
     skills.set(spec, { failure: JSON.parse(host("explain", spec, describe(error))) });
   }

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.errors import SkillError
+from jupyter_skills.interpreter.javascript.cell import prepare
 from jupyter_skills.interpreter.javascript.context import Context, Run, write_to_streams
 from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.python.runner import PythonRunner
@@ -48,8 +49,6 @@ class Session:
         value as text. `used` hears of each module of the skills that the cell imported or called.
         Another thread can end the run by setting `stop`.
         """
-        from jupyter_skills.interpreter.javascript.cell import prepare  # loads tree-sitter
-
         limits = replace(self._limits(), timeout=timeout) if timeout else self._limits()
         run = Run("The code", limits, write=write, stop=stop)
         with self._engine.lock:

@@ -6,8 +6,9 @@ from typing import Any
 
 from jupyter_skills.errors import SkillError, place
 from jupyter_skills.interpreter.errors import ConversionError, ScriptError, SkillSyntaxError
+from jupyter_skills.interpreter.javascript.lines import original_line
 
-_PLACE = r"(?P<name>skill:[\w.]+|eval_script|<module>):(?P<line>\d+):(?P<column>\d+)"
+_PLACE = r"(?P<name>skill:[\w.]+|eval_script):(?P<line>\d+):(?P<column>\d+)"
 _FRAME = re.compile(rf"at (?:(?P<function>.*) \()?{_PLACE}")
 _ABSENT = re.compile(
     r"(require|module|exports|process|Buffer|__dirname|fetch|setTimeout|setInterval|Intl|URL"
@@ -27,8 +28,6 @@ class Script:
     def original_line(self, line: int, column: int) -> int | None:
         if self.code is None:
             return line
-        from jupyter_skills.interpreter.javascript.lines import original_line
-
         return original_line(self.source, self.code, line, column)
 
 
@@ -74,8 +73,10 @@ class Scripts:
         frames = self.frames(thrown["stack"])
         lines = [f"{name}: {message}" if name else f"{what} threw {message}"]
         lines += [
-            f"    at {function or '<anonymous>'} ({place(*where)})".replace("<eval>", "top level")
-            for function, *where in frames
+            f"    at {function or '<anonymous>'} ({place(file, number)})".replace(
+                "<eval>", "top level"
+            )
+            for function, file, number in frames
             if function and (len(frames) > 1 or function not in ("<eval>", "<anonymous>"))
         ]
         # An error of the parser has a place but no function; one of `JSON.parse` has both.

@@ -1,16 +1,28 @@
 """Syntax trees of TypeScript, and of JavaScript, which the same grammar reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
 _LANGUAGE = Language(tree_sitter_typescript.language_typescript())
 
+Edit = tuple[int, int, str]
+"""The bytes from one offset to another, and what is to replace them."""
+
 
 def parse(source: str) -> Node:
     """Parse as much as can be parsed. Whether the code is valid is for the engine to say."""
     return Parser(_LANGUAGE).parse(source.encode(errors="replace")).root_node
+
+
+def apply(source: str, edits: Iterable[Edit]) -> str:
+    """Make edits that do not overlap, and keep every line where it was."""
+    code, parts, position = source.encode(errors="replace"), [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        parts += [code[position:start], new.encode(), b"\n" * code.count(b"\n", start, end)]
+        position = end
+    return b"".join([*parts, code[position:]]).decode()
 
 
 def text(node: Node | None) -> str:

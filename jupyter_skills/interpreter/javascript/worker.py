@@ -92,7 +92,8 @@ class Context:
         """
         if (memory_mb := min(memory_mb, MAX_MEMORY_MB)) != self._memory_mb:
             self._memory_mb = memory_mb
-            self._instance.c("set_memory_limit", memory_mb * 2**20)
+            # QuickJS's own limit counts allocations here, and not their sizes.
+            self._instance.store.set_limits(memory_size=GUEST_STACK + memory_mb * 2**20)
         try:
             outcome = self._settle(self._start, request)
             if cell is not None and outcome.startswith("="):
@@ -105,12 +106,14 @@ class Context:
             return "value", outcome[1:]
         failure = json.loads(outcome[1:] or "{}")
         # With no room left for an error, QuickJS throws null or drops the promise.
-        if failure.get("message") == "out of memory" or (not failure.get("stack") and self.is_full):
+        if failure.get("message") == "out of memory" or (
+            not failure.get("stack") and self._is_full
+        ):
             return "memory", outcome[1:]
         return "error" if outcome else "pending", outcome[1:]
 
     @property
-    def is_full(self) -> bool:
+    def _is_full(self) -> bool:
         size = self._instance.mem.data_len(self._instance.store)
         return size - GUEST_STACK > 0.9 * self._memory_mb * 2**20
 
@@ -156,13 +159,13 @@ class Context:
         return tell(*args) if args[0] in ("write", "use") else ask(*args)
 
     def _resolve(self, base: str, spec: str) -> str | None:
-        name, source = ask("resolve", base, spec) or (None, None)
+        name, source = ask("resolve", base, spec) or ("", None)
         if source is not None:
             self._sources[name] = source
-        return name
+        return name or None
 
     def _load(self, name: str) -> str | None:
-        source = self._sources.pop(name, None)
+        source = self._sources.get(name)
         return self._strip(name, source) if source and name.endswith(".ts") else source
 
     def _strip(self, name: str, source: str) -> str | None:
@@ -202,9 +205,8 @@ def serve() -> None:
                 try:
                     outcome = context.run(*arguments)
                 except wasmtime.Trap as trap:
-                    outcome = "recursion" if "stack exhausted" in str(trap) else "trap", ""
-                    if outcome[0] == "trap" and context.is_full:
-                        outcome = "memory", ""
+                    # Short of the stack, the engine traps only when it cannot allocate.
+                    outcome = "recursion" if "stack exhausted" in str(trap) else "memory", ""
                 except _engine.QuickJSError:  # no room to pass the request or the result
                     outcome = "memory", ""
                 tell("done", *outcome)

@@ -1,6 +1,6 @@
 """Show a skill, put its instructions in the agent's context, and bind its entrypoint."""
 
-import keyword
+from keyword import iskeyword
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
@@ -25,9 +25,7 @@ def _parse(line: str) -> tuple[str, str | None]:
     parser.add_argument("name", metavar="NAME", help="a skill's name, @/skills/NAME, or a folder")
     parser.add_argument("rest", metavar="as ALIAS", nargs="*", help="the variable to bind")
     args = parser.parse_line(line.partition(" #")[0])
-    match args.rest:
-        case []:
-            return args.name, None
-        case ["as", alias] if alias.isidentifier() and not keyword.iskeyword(alias):
-            return args.name, alias
-    parser.error(f"{' '.join(args.rest)!r} is not `as` and the name of a Python variable.")
+    alias = args.rest[-1] if args.rest else None
+    if alias and (args.rest != ["as", alias] or not alias.isidentifier() or iskeyword(alias)):
+        parser.error(f"{' '.join(args.rest)!r} is not `as` and the name of a Python variable.")
+    return args.name, alias
