@@ -8,13 +8,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from jupyter_skills.agent.eval_tool import InterpreterMiddleware
     from jupyter_skills.current import current_workspace, import_skill
     from jupyter_skills.errors import SkillError
+    from jupyter_skills.sandbox.middleware import SkillSyncMiddleware
     from jupyter_skills.workspace import Workspace
 
-__all__ = ["SkillError", "Workspace", "current_workspace", "import_skill"]
+__all__ = [
+    "InterpreterMiddleware",
+    "SkillError",
+    "SkillSyncMiddleware",
+    "Workspace",
+    "current_workspace",
+    "import_skill",
+]
 
 _HOMES = {
+    "InterpreterMiddleware": "agent.eval_tool",
+    "SkillSyncMiddleware": "sandbox.middleware",
     "SkillError": "errors",
     "Workspace": "workspace",
     "current_workspace": "current",

@@ -220,7 +220,7 @@ class Workspace:
         """Import a skill's entrypoint as a module, whatever its language."""
         return self.interpreter.import_skill(name)
 
-    def run_script(self, name: str, script: str, *args: str, **options: Any) -> "Run":
+    def run_script(self, name: str, script: str, *args: object, **options: Any) -> "Run":
         """Run a skill's script in the sandbox. Options are `timeout`, `stdin` and `inputs`."""
         return self.sandboxes.run_script(self, name, script, *args, **options)
 

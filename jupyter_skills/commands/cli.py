@@ -1,9 +1,9 @@
 """`jupyter skills VERB`."""
 
 import json
+import os
 import re
 import sys
-from contextlib import closing
 from pathlib import Path
 
 from jupyter_skills.commands import verbs
@@ -17,25 +17,33 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]|\r(?!
 
 def main(argv: list[str] | None = None) -> int:
     """Run a verb. Returns 0 on success, 1 when the answer is a failure and 2 on wrong usage."""
-    words = sys.argv[1:] if argv is None else argv
+    try:
+        return _run(sys.argv[1:] if argv is None else argv)
+    except BrokenPipeError:  # as in `jupyter skills list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:  # such as a folder that cannot be written
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(words: list[str]) -> int:
     try:
         args = VerbParser("jupyter skills", verbs).parse_verb(words)
-        with closing(Workspace(find_root(Path.cwd()))) as workspace:
+        with Workspace(find_root(Path.cwd())) as workspace:
             result = args.run(workspace, args)
     except SkillError as error:
         print(_visible(f"error: {error}"), file=sys.stderr)
         if "--json" in words:
             _print_json({"error": str(error), "problems": [_as_problem(error)]})
         return 2 if isinstance(error, UsageError) else 1
-    except OSError as error:  # such as a folder that cannot be written
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
     if args.json:
         _print_json(result.json())
     elif text := result.text():
         print(_visible(text))
+    sys.stdout.flush()
     return 0 if result.ok else 1
 
 

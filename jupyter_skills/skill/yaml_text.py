@@ -11,6 +11,7 @@ import yaml
 
 MAX_DEPTH = 32
 MAX_VALUES = 20_000
+_TOO_DEEP = f"it nests deeper than the limit of {MAX_DEPTH} levels"
 
 Key = tuple[str | int, ...]
 
@@ -51,7 +52,10 @@ def load(text: str, first_line: int = 1) -> Document:
         is_open = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
         mark = error.context_mark if is_open else error.problem_mark
         message = " ".join(filter(None, [error.problem, error.context]))
-        raise YamlError(message, first_line + (mark.line if mark else 0)) from None
+        line = first_line + (mark.line if mark else 0)
+        if "nesting depth" in message:  # the scanner reads ahead, and met its own limit first
+            raise YamlError(_TOO_DEEP, line, limit=True) from None
+        raise YamlError(message, line) from None
     except yaml.reader.ReaderError as error:
         line = first_line + text.encode()[: error.position].count(b"\n")
         raise YamlError(error.reason, line) from None
@@ -90,8 +94,7 @@ class _Builder:
             self._count += size
         else:
             if len(key) >= MAX_DEPTH:
-                message = f"it nests deeper than the limit of {MAX_DEPTH} levels"
-                raise YamlError(message, self._line(event), limit=True)
+                raise YamlError(_TOO_DEEP, self._line(event), limit=True)
             if event.flow_style:
                 self._document.inline.append(key)
             value = self._mapping(key) if kind is yaml.MappingStartEvent else self._sequence(key)

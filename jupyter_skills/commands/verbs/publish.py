@@ -1,6 +1,6 @@
 """Replace the shared copy of a skill with yours, whole, whatever the rules say.
 
-Given a source or a folder of skills, it publishes each of them: that is how skills get into a store.
+Given a source or a folder of skills, it publishes each: that is how skills get into a store.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -56,7 +56,7 @@ def _publish(workspace: Workspace, name: str, args: Namespace) -> Changes | Prev
 
 
 def _choose(library: Library, name: str, target: str | None) -> list[Skill | BrokenSkill]:
-    """The skills below a path or a folder; or, of a name, the last copy that is not the target's."""
+    """The skills below a path or a folder; or, of a name, the last copy outside the target."""
     catalog = library.catalog()
     skills: list[Skill | BrokenSkill] = [*catalog.all, *catalog.broken]
     skills = [skill for skill in skills if skill.home.source != target]
