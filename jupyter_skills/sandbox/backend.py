@@ -1,13 +1,13 @@
 """The backend that gives one agent its `execute` tool."""
 
 import asyncio
+import posixpath
 import threading
 from dataclasses import dataclass, field
-from typing import Any
 
 from deepagents.backends import StateBackend
 from deepagents.backends.protocol import ExecuteResponse, SandboxBackendProtocol
-from langchain.agents.middleware import AgentMiddleware
+from langchain_core.messages import ToolCall
 from langgraph.config import get_config
 
 from jupyter_skills.errors import SkillError
@@ -16,7 +16,7 @@ from jupyter_skills.sandbox.base import Sandbox, is_plain_name
 from jupyter_skills.sandbox.guest.protocol import SKILLS, WORK
 from jupyter_skills.sandbox.hints import missing_dependency
 from jupyter_skills.sandbox.manager import Sandboxes, Tenant
-from jupyter_skills.sandbox.middleware import SKILLS_IN_SHELL, ShellPromptMiddleware
+from jupyter_skills.sandbox.middleware import SKILLS_IN_SHELL, ShellMiddleware
 from jupyter_skills.sandbox.paths import reverse, translate
 from jupyter_skills.sandbox.run import Command
 
@@ -56,9 +56,9 @@ class AgentSandbox(StateBackend, SandboxBackendProtocol):
     def id(self) -> str:
         return f"jupyter-skills:{self._agent}"
 
-    def middleware(self) -> AgentMiddleware[Any, Any, Any]:
+    def middleware(self) -> ShellMiddleware:
         """The middleware that tells the agent what its shell can reach."""
-        return ShellPromptMiddleware(PROMPT)
+        return SandboxMiddleware(self)
 
     def execute(self, command: str, *, timeout: int | None = None) -> ExecuteResponse:
         return self._execute(command, timeout, _Call())
@@ -113,3 +113,27 @@ class AgentSandbox(StateBackend, SandboxBackendProtocol):
             if data is None:
                 self.delete(f"{WORK}/{name}")
         self.upload_files([(f"{WORK}/{n}", data) for n, data in made.items() if data is not None])
+
+
+class SandboxMiddleware(ShellMiddleware):
+    """Goes with an `AgentSandbox`, which syncs the skills itself while it holds the sandbox."""
+
+    def __init__(self, scratch: StateBackend) -> None:
+        super().__init__(PROMPT)
+        self._scratch = scratch
+
+    def _prepare(self, writes: list[ToolCall]) -> dict[str, str]:
+        """Repeat writes to the work folder, as a tool call cannot see the state of its siblings."""
+        for call in writes:
+            args = call["args"]
+            path = posixpath.normpath(args["file_path"])
+            if not path.startswith(f"{WORK}/"):
+                continue
+            if call["name"] == "write_file":
+                self._scratch.write(path, args["content"])
+            elif call["name"] == "edit_file":
+                every = args.get("replace_all", False)
+                self._scratch.edit(path, args["old_string"], args["new_string"], every)
+            else:
+                self._scratch.delete(path)
+        return {}

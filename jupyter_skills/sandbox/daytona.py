@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import daytona
-from langchain_daytona import DaytonaSandbox
+from langchain_daytona import DaytonaSandbox  # type: ignore[import-untyped]
 
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sandbox.base import Events

@@ -45,10 +45,10 @@ def missing_dependency(output: str, status: Status) -> list[str]:
     if (found := _PYTHON.search(output)) and found[1] not in sys.stdlib_module_names:
         package = _DISTRIBUTIONS.get(found[1], found[1])
         where = "the kernel's environment" if status.local else "the sandbox"
-        return [f"Python lacks {found[1]}. Install it in {where}: pip install {package}"]
+        return [f"Python lacks {found[1]}. Install it in {where}: `pip install {package}`"]
     if found := _NODE.search(output):
         where = "on this machine" if status.local else "in the sandbox"
-        return [f"Node lacks {found[1]}. Install it {where}: npm install -g {found[1]}"]
+        return [f"Node lacks {found[1]}. Install it {where}: `npm install -g {found[1]}`"]
     if found := _PROGRAM.search(output):
         where = "on the system or in the kernel's environment" if status.local else "in the sandbox"
         package = _PROGRAMS.get(found[1], found[1])

@@ -126,6 +126,7 @@ class LocalSandbox(Sandbox):
             "PYTHONUSERBASE": site.getuserbase(),
             "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
             "USER": "sandbox",
+            "GIT_CONFIG_NOSYSTEM": "1",  # git gives up on a file that it is refused
         }
         if libraries := os.environ.get("LD_LIBRARY_PATH"):  # some builds of Python need it
             env["LD_LIBRARY_PATH"] = libraries

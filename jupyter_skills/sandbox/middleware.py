@@ -3,19 +3,21 @@
 import asyncio
 import posixpath
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from deepagents.backends.protocol import BackendProtocol, SandboxBackendProtocol
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain.tools.tool_node import ToolCallRequest
-from langchain_core.messages import ContentBlock, SystemMessage, ToolMessage
+from langchain_core.messages import ContentBlock, SystemMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 
 from jupyter_skills.errors import SkillError
 from jupyter_skills.library.backend_view import BackendView
 from jupyter_skills.library.view import SkillView
 from jupyter_skills.sandbox.mirror import copy_path
+from jupyter_skills.sandbox.order import WriteOrder
 from jupyter_skills.sandbox.paths import reverse, translate
 from jupyter_skills.sandbox.remote import RemoteSandbox
 
@@ -30,11 +32,15 @@ _STOCK_HEADING = "## Shell paths vs. virtual paths"
 Reply = ToolMessage | Command[Any]
 
 
-class ShellPromptMiddleware(AgentMiddleware[Any, Any, Any]):
-    """Replaces Deep Agents' statement that routed paths are out of the shell's reach."""
+class ShellMiddleware(AgentMiddleware[Any, Any, Any], ABC):
+    """Prepares each command, and tells the agent what its shell can reach.
+
+    That replaces Deep Agents' statement that routed paths are out of the shell's reach.
+    """
 
     def __init__(self, prompt: str) -> None:
         self._prompt = prompt
+        self._order = WriteOrder()
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -48,6 +54,46 @@ class ShellPromptMiddleware(AgentMiddleware[Any, Any, Any]):
     ) -> ModelResponse[Any]:
         return await handler(self._tell(request))
 
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]
+    ) -> Reply:
+        reply = None
+        try:
+            if request.tool_call["name"] != "execute":
+                return (reply := handler(request))
+            places = self._before(request)
+            if isinstance(places, ToolMessage):
+                return places
+            return _translate_reply(handler(_translate_call(request, places)), places)
+        finally:
+            self._order.note(request, reply)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Reply]]
+    ) -> Reply:
+        reply = None
+        try:
+            if request.tool_call["name"] != "execute":
+                return (reply := await handler(request))
+            places = await asyncio.to_thread(self._before, request)
+            if isinstance(places, ToolMessage):
+                return places
+            return _translate_reply(await handler(_translate_call(request, places)), places)
+        finally:
+            self._order.note(request, reply)
+
+    @abstractmethod
+    def _prepare(self, writes: list[ToolCall]) -> dict[str, str]:
+        """Get ready for a command that follows `writes`. Returns the paths to translate in it."""
+
+    def _before(self, request: ToolCallRequest) -> dict[str, str] | ToolMessage:
+        try:
+            return self._prepare(self._order.wait(request))
+        except SkillError as error:
+            text = f"Error: the command did not run, as the skills could not be copied. {error}"
+            call = request.tool_call["id"]
+            return ToolMessage(text, name="execute", tool_call_id=call, status="error")
+
     def _tell(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         blocks: list[ContentBlock] = [
             block
@@ -59,7 +105,7 @@ class ShellPromptMiddleware(AgentMiddleware[Any, Any, Any]):
         return request.override(system_message=SystemMessage(content_blocks=blocks))
 
 
-class SkillSyncMiddleware(ShellPromptMiddleware):
+class SkillSyncMiddleware(ShellMiddleware):
     """Copies skills into the sandbox of your own agent before each of its commands.
 
     `sandbox` is the backend that serves `execute`. The skills are those of `view`, such as a
@@ -87,30 +133,7 @@ class SkillSyncMiddleware(ShellPromptMiddleware):
         """Remove the copies from the sandbox."""
         self._sandbox.close()
 
-    def wrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]
-    ) -> Reply:
-        if request.tool_call["name"] != "execute":
-            return handler(request)
-        try:
-            places = self._sync()
-        except SkillError as error:
-            return _refusal(request, error)
-        return _translate_reply(handler(_translate_call(request, places)), places)
-
-    async def awrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Reply]]
-    ) -> Reply:
-        if request.tool_call["name"] != "execute":
-            return await handler(request)
-        try:
-            places = await asyncio.to_thread(self._sync)
-        except SkillError as error:
-            return _refusal(request, error)
-        return _translate_reply(await handler(_translate_call(request, places)), places)
-
-    def _sync(self) -> dict[str, str]:
-        """Sync, and say where in the sandbox each folder of skills is."""
+    def _prepare(self, writes: list[ToolCall]) -> dict[str, str]:
         with self._lock:
             skills = self._view.catalog().all
             self._sandbox.sync(skills)
@@ -129,8 +152,3 @@ def _translate_reply(reply: Reply, places: dict[str, str]) -> Reply:
     if isinstance(reply, ToolMessage) and isinstance(reply.content, str):
         reply.content = translate(reply.content, reverse(places))
     return reply
-
-
-def _refusal(request: ToolCallRequest, error: SkillError) -> ToolMessage:
-    text = f"Error: the command did not run, as the skills could not be copied. {error}"
-    return ToolMessage(text, name="execute", tool_call_id=request.tool_call["id"], status="error")

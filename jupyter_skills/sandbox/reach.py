@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import site
 import subprocess
 import sys
 import sysconfig
@@ -60,12 +59,11 @@ class Reach:
         yield Path(sys.executable)
         for prefix in map(Path, {sys.prefix, sys.base_prefix, sys.base_exec_prefix}):
             yield from (prefix / name for name in _IN_PREFIX)
-            yield prefix / "share"
+            if not self._holds_private(prefix.resolve()):
+                yield prefix / "share"
         yield Path(sysconfig.get_path("stdlib"))
-        sites = [
-            *site.getsitepackages(),
-            *[site.getusersitepackages()] * bool(site.ENABLE_USER_SITE),
-        ]
+        # By name, since a `.pth` file can lay one environment over another.
+        sites = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
         yield from map(Path, sites)
         for folder in _editable_folders(sites):
             yield from self._importable(folder)

@@ -122,7 +122,7 @@ from jupyter_skills import Workspace
 run = Workspace.open(".").run_script("lab", "main.py", *sys.argv[1:])
 print(run.stdout, run.stderr, end="")
 """
-LOOK = """import sys, shop
+LOOK = """import sys, shop, yaml
 print(shop.NAME)
 for path in sys.argv[1:]:
     try:

@@ -1,6 +1,7 @@
 """The sandbox under a real Deep Agents graph that is put together by hand."""
 
 import asyncio
+import itertools
 
 import pytest
 from deepagents import create_deep_agent
@@ -33,14 +34,17 @@ class Model(GenericFakeChatModel):
 
 
 def model(*steps):
-    """A text is a command to execute, a pair is a tool and its arguments, and None ends a turn."""
+    """A text is a command, a pair a tool call, a list several at once, and None ends a turn."""
+    numbers = itertools.count()
 
-    def reply(number, step):
+    def call(step):
         name, args = ("execute", {"command": step}) if isinstance(step, str) else step
-        return AIMessage("", tool_calls=[{"name": name, "args": args, "id": str(number)}])
+        return {"name": name, "args": args, "id": str(next(numbers))}
 
-    replies = [reply(n, step) if step else "Done." for n, step in enumerate([*steps, None])]
-    return Model(messages=iter(replies))
+    def reply(step):
+        return AIMessage("", tool_calls=list(map(call, step if isinstance(step, list) else [step])))
+
+    return Model(messages=iter([reply(step) if step else "Done." for step in [*steps, None]]))
 
 
 def writing(path, content):
@@ -76,6 +80,23 @@ def test_told_paths_work_also_for_files_written_in_the_same_turn(ws, anywhere):
     assert list(state["files"]) == ["/sandbox/out.txt"]
     assert "## Sandbox" in llm.prompt
     assert "not accessible from the shell" not in llm.prompt
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_a_command_follows_the_writes_before_it_in_one_reply(ws, asynchronous):
+    make_skill(ws.root / "skills", "lab")
+    edit = {"file_path": "/sandbox/a", "old_string": "old", "new_string": "new"}
+    together = [
+        writing("/skills/project/lab/a.sh", "cat *; rm c"),
+        ("edit_file", edit),
+        ("delete", {"file_path": "/sandbox/b"}),
+        writing("/sandbox/c", " input"),
+        "sh /skills/project/lab/a.sh",
+    ]
+    graph = agent(ws, model([writing("/sandbox/a", "old"), writing("/sandbox/b", "b")], together))
+    state = asyncio.run(graph.ainvoke(GO, THREAD)) if asynchronous else graph.invoke(GO, THREAD)
+    assert results(state)[-1].startswith("new input\n")
+    assert list(state["files"]) == ["/sandbox/a"]
 
 
 def test_a_turn_without_execute_starts_no_sandbox(ws, tmp_path):

@@ -91,6 +91,12 @@ def test_output_and_input_stream(ws, provider):
     assert run.stdout == "Name? ADA\n"
 
 
+def test_a_pipe_that_has_ended_can_be_opened_by_name(ws, anywhere):
+    with subprocess.Popen(["echo", "piped"], stdout=subprocess.PIPE) as echo:
+        run = run_code(ws, "cat; cat /dev/stdin", name="a.sh", stdin=echo.stdout, timeout=20)
+    assert (run.stdout, run.exit_code) == ("piped\n", 0)
+
+
 @pytest.mark.parametrize(("stdin", "read"), [(None, ""), ("é", "é"), (io.BytesIO(b"x"), "x")])
 def test_kinds_of_standard_input(ws, stdin, read):
     assert run_code(ws, "cat", name="a.sh", stdin=stdin).stdout == read

@@ -11,7 +11,6 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from . import folders, processes
@@ -57,6 +56,7 @@ def once(base: str) -> None:
     pid.write_text(str(os.getpid()))
     Supervisor(job["task"], Path(base + WORK), terminated.is_set).run()
     pid.unlink()
+    Path(base + KIT, "stdin").unlink(missing_ok=True)
 
 
 def _input_ended() -> bool:
@@ -77,14 +77,19 @@ def _nono(grants: str) -> Callable[[], None]:
     modes = {"read": nono_py.AccessMode.READ, "write": nono_py.AccessMode.READ_WRITE}
     for kind, mode in modes.items():
         for path in allowed[kind]:
-            (capabilities.allow_path if os.path.isdir(path) else capabilities.allow_file)(
-                path, mode
-            )
+            allow = capabilities.allow_path if os.path.isdir(path) else capabilities.allow_file
+            allow(path, mode)
     if not allowed["network"]:
         capabilities.block_network()
-    # Landlock alone lets UDP through.
-    confine = nono_py.apply_seccomp if sys.platform == "linux" else nono_py.apply
-    return partial(confine, capabilities)
+
+    def confine() -> None:
+        if sys.platform == "linux":
+            capabilities.allow_path("/proc/self", modes["read"])
+            nono_py.apply_seccomp(capabilities)  # Landlock alone lets UDP through
+        else:
+            nono_py.apply(capabilities)
+
+    return confine
 
 
 def _lower_limit(kind: int, most: int) -> None:

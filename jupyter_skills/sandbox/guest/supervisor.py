@@ -5,13 +5,16 @@ from __future__ import annotations
 import json
 import os
 import select
+import shutil
 import subprocess
 import sys
 import threading
 import time
 from base64 import b64encode
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from . import folders, processes
 from .protocol import MAX_PROCESSES, Exit, Made, Output, Stale, Stop, Stream, Task
@@ -57,7 +60,7 @@ class Supervisor:
         emit({"event": "exit", "code": code, "stopped": self._stopped, "left": left})
 
     def _start(self) -> subprocess.Popen[bytes]:
-        with open(self._task["stdin"] or os.devnull, "rb") as stdin:
+        with _pipe_from(self._task["stdin"]) as stdin:
             return subprocess.Popen(
                 self._task["argv"],
                 cwd=self._work,
@@ -133,6 +136,21 @@ class Supervisor:
                 emit({"event": "file", "name": name, "data": b64encode(file.read_bytes()).decode()})
                 room, sent = room - size, sent + 1
         return len(changed) - sent
+
+
+def _pipe_from(path: str | None) -> BinaryIO:
+    """Relay a file through a pipe. Given a named one, `cat /dev/stdin` would wait for ever."""
+
+    def relay(source: BinaryIO, pipe: BinaryIO) -> None:
+        with suppress(OSError), source, pipe:
+            shutil.copyfileobj(source, pipe)
+
+    if path is None:
+        return open(os.devnull, "rb")
+    reader, writer = os.pipe()
+    ends = open(path, "rb", buffering=0), open(writer, "wb", buffering=0)  # noqa: SIM115
+    threading.Thread(target=relay, args=ends, daemon=True).start()
+    return open(reader, "rb")
 
 
 def _emit_output(stream: Stream, data: bytes) -> None:
