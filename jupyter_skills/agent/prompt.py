@@ -1,0 +1,108 @@
+"""Skills and memory in an agent's prompt: Deep Agents' own text, from the files as they are now.
+
+The stock middlewares read once for a conversation, and checkpoint what they read. These take their
+places by name, and hand them a fresh state for each request, of which nothing is kept.
+"""
+
+import asyncio
+import html
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from deepagents.backends import StateBackend
+from deepagents.middleware import memory, skills
+from deepagents.middleware._utils import append_to_system_message
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+
+from jupyter_skills.agent.backend import sources_of
+from jupyter_skills.agent.host import Host
+from jupyter_skills.agent.roster import MAIN, Member
+from jupyter_skills.errors import SkillError
+from jupyter_skills.library.paths import MEMORY, join
+from jupyter_skills.skill.files import decode
+from jupyter_skills.skill.model import Skill
+
+LOADED_HEADING = "## Loaded skills"
+_LOADED = "The instructions of these skills are here in full, so you need not read their SKILL.md."
+
+
+class _Fresh(AgentMiddleware[Any, Any], ABC):
+    def __init__(self, host: Host, member: Member) -> None:
+        self._host = host
+        self._member = member
+
+    @abstractmethod
+    def _extend(self, request: ModelRequest[Any]) -> ModelRequest[Any]: ...
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        return handler(self._extend(request))
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ModelResponse[Any]:
+        return await handler(await asyncio.to_thread(self._extend, request))
+
+
+class SkillsMiddleware(_Fresh):
+    """The list of an agent's skills and, for the main agent, the bodies of the loaded ones."""
+
+    def _extend(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        sources = [f"{path}/" for path in sources_of(self._host, self._member)]
+        if not sources:
+            return request
+        catalog = self._host.agent_view(self._member.prefixes).catalog()
+        stock: Any = skills.SkillsMiddleware(backend=StateBackend(), sources=sources)
+        request = _apply(stock, request, skills_metadata=[_entry(s) for s in catalog.values()])
+        loaded = self._host.loaded if self._member.name == MAIN else ()
+        if bodies := [_body(catalog[name]) for name in loaded if name in catalog]:
+            text = "\n\n".join([LOADED_HEADING, _LOADED, *bodies])
+            return request.override(
+                system_message=append_to_system_message(request.system_message, text)
+            )
+        return request
+
+
+class MemoryMiddleware(_Fresh):
+    """The memory files that the rules let an agent read."""
+
+    def _extend(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        library = self._host.library
+        contents = {}
+        for path in (join(MEMORY, name) for name in library.memory.files):
+            with suppress(SkillError):  # denied, or else among the workspace's problems
+                contents[path] = decode(library.gate.read(path, checked=True).data, path)
+        if not contents:
+            return request
+        stock: Any = memory.MemoryMiddleware(
+            backend=StateBackend(), sources=list(contents), add_cache_control=True
+        )
+        return _apply(stock, request, memory_contents=contents)
+
+
+def _apply(stock: Any, request: ModelRequest[Any], **state: Any) -> ModelRequest[Any]:
+    fresh: Any = state
+    message = stock.modify_request(request.override(state=fresh)).system_message
+    return request.override(system_message=message)
+
+
+def _entry(skill: Skill) -> skills.SkillMetadata:
+    return {
+        "path": skill.manifest_path,
+        "name": skill.name,
+        "description": skill.description,
+        "license": skill.license,
+        "compatibility": skill.compatibility,
+        "metadata": {},
+        "allowed_tools": list(skill.allowed_tools),
+    }
+
+
+def _body(skill: Skill) -> str:
+    name, path = html.escape(skill.name), html.escape(skill.manifest_path)
+    return f'<skill name="{name}" path="{path}">\n{skill.body.strip()}\n</skill>'

@@ -1,0 +1,36 @@
+"""Go on with the agent's runs that paused for requests which are now settled."""
+
+from argparse import Namespace
+from collections.abc import Callable
+
+from jupyter_skills.agent.trace import Trace
+from jupyter_skills.commands.traces import Traces
+from jupyter_skills.errors import SkillError
+from jupyter_skills.workspace import Workspace
+
+
+def run(workspace: Workspace, args: Namespace) -> Traces:
+    return resume_all(workspace, lambda trace: workspace.agents.resume(trace.conversation))
+
+
+def resume_all(workspace: Workspace, resume: Callable[[Trace], Trace]) -> Traces:
+    """Call `resume` for each run that can go on. One that fails holds up no other."""
+    result = Traces([], [])
+    paused = [run.trace for run in workspace.agents.paused.all()]
+    for trace in paused:
+        about = f"The run “{' '.join(trace.prompt.split())[:60]}”"
+        if waiting := workspace.agents.waits_for(trace):
+            way = "Settle that with `approve` or `reject`."
+            result.notes.append(f"{about} still waits for {', '.join(waiting)}. {way}")
+            continue
+        try:
+            result.runs.append(resume(trace))
+            error = result.runs[-1].error
+        except SkillError as refusal:
+            error = str(refusal)
+        if error:
+            result.notes.append(f"{about} could not go on. {error}")
+            result.failed = True
+    if not paused:
+        result.notes.append("No run is paused.")
+    return result

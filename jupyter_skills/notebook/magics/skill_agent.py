@@ -1,0 +1,51 @@
+"""Send the cell to the workspace's agent, and show what it does. Cells make one conversation."""
+
+import uuid
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from jupyter_skills.agent.roster import MAIN, find_member
+from jupyter_skills.commands.parser import Parser
+from jupyter_skills.current import current_workspace
+from jupyter_skills.errors import SkillError, did_you_mean
+from jupyter_skills.notebook.runs import CellRun, kernel_runs, stopping_quietly
+
+
+def run(shell: InteractiveShell, line: str, cell: str) -> None:
+    parser = _parser()
+    args = parser.parse_line(line)
+    variables, workspace = shell.user_ns, current_workspace()
+    if not cell.strip():
+        parser.error("Write what to ask the agent on the lines below.")
+    if args.out is not None and not args.out.isidentifier():
+        parser.error(f"--out takes the name of one variable, not {args.out!r}.")
+    for name in args.tool:
+        if name not in variables:
+            parser.error(f"There is no Python function {name!r}.{did_you_mean(name, variables)}")
+    agent, conversations = find_member(workspace, args.agent).name, workspace.agents.conversations
+    if args.new or agent not in conversations:
+        conversations[agent] = uuid.uuid4().hex
+    model = workspace.agents.choose(variables.get(args.model, args.model))
+    cell_run = CellRun(workspace, model, [variables[name] for name in args.tool], args.out)
+    with stopping_quietly():
+        trace = kernel_runs(shell).start(cell_run, cell.strip(), agent, conversations[agent])
+    if trace.error:
+        raise SkillError(trace.error)
+
+
+def _parser() -> Parser:
+    parser = Parser(prog="%%skill_agent", description=__doc__)
+    parser.add_argument("-n", "--new", action="store_true", help="begin a new conversation")
+    parser.add_argument("-a", "--agent", default=MAIN, metavar="NAME", help="talk to a subagent")
+    parser.add_argument("-o", "--out", metavar="NAME", help="keep the run's trace in this variable")
+    parser.add_argument(
+        "-t",
+        "--tool",
+        metavar="NAME",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="functions to offer in this cell, beside those in the workspace's `tools`",
+    )
+    parser.add_argument("-m", "--model", metavar="NAME", help="a model's name, or a variable's")
+    return parser

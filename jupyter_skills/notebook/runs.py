@@ -1,0 +1,195 @@
+"""The agent's runs in a kernel: each shows in its cell, and goes on there after an approval."""
+
+import contextvars
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import DisplayHandle, display
+
+from jupyter_skills.agent.narration import ending
+from jupyter_skills.agent.trace import Trace
+from jupyter_skills.commands.result import Message
+from jupyter_skills.commands.traces import Traces
+from jupyter_skills.errors import SkillError
+from jupyter_skills.workspace import Workspace
+
+
+@dataclass(eq=False)
+class CellRun:
+    """A run, and the output in which it is drawn."""
+
+    workspace: Workspace
+    model: Any = None
+    tools: list[Any] = field(default_factory=list)
+    variable: str | None = None
+    trace: Trace | None = None
+    carded: set[str] = field(default_factory=set)
+    output: DisplayHandle = field(default_factory=DisplayHandle)
+    cell: contextvars.Context = field(default_factory=contextvars.copy_context)
+    """Tells the kernel which cell a thread's output belongs to."""
+
+
+class KernelRuns:
+    """Runs prompts, and resumes each paused run once its requests are settled in this kernel."""
+
+    def __init__(self, shell: InteractiveShell) -> None:
+        self._shell = shell
+        self._kernel = getattr(shell, "kernel", None)
+        self._paused: dict[str, CellRun] = {}  # by conversation
+        self._watched: set[Workspace] = set()
+        self._turn = threading.RLock()  # one run at a time, whether in a cell or between cells
+        self._in_cell = True
+        self._due = False
+        shell.events.register("pre_run_cell", self._cell_begins)
+        shell.events.register("post_run_cell", self._cell_ends)
+
+    def start(self, run: CellRun, prompt: str, agent: str, conversation: str) -> Trace:
+        with self._my_turn():
+            left = self._paused.pop(conversation, None)
+            if left and left.trace:
+                note = "A later prompt took this run's place. Its requests can still be settled."
+                self._draw(left, left.trace, note)
+            start = partial(
+                run.workspace.agents.run, prompt, agent=agent, conversation=conversation
+            )
+            try:
+                return self._follow(run, start)
+            except SkillError:
+                if left:  # the prompt was never sent
+                    self._paused[conversation] = left
+                raise
+
+    def resume(self, workspace: Workspace, trace: Trace) -> Trace:
+        """Go on with a run in the current cell, and in its own too if this kernel began it."""
+        with self._my_turn():
+            run = self._paused.pop(trace.conversation, None) or CellRun(workspace)
+            run.trace, run.cell = None, contextvars.copy_context()
+            resumed = self._follow(run, partial(workspace.agents.resume, trace.conversation))
+            workspace.agents.conversations.setdefault(trace.agent, trace.conversation)
+            return resumed
+
+    def _follow(self, run: CellRun, go: Callable[..., Trace]) -> Trace:
+        latest: list[Trace] = []
+
+        def watch(trace: Trace) -> None:
+            latest[:] = [trace]
+            if self._kernel:  # a terminal cannot redraw, so it is shown only the end
+                self._draw(run, trace)
+
+        try:
+            latest[:] = [go(model=run.model, tools=run.tools, watch=watch)]
+        finally:
+            for trace in latest:
+                self._draw(run, trace)
+                if run.variable:
+                    self._shell.user_ns[run.variable] = trace
+        if latest[0].status == "paused":
+            self._await_approval(run, latest[0])
+        return latest[0]
+
+    def _draw(self, run: CellRun, trace: Trace, *notes: str) -> None:
+        draw = run.output.update if run.trace else run.output.display
+        run.trace = trace
+        draw(Traces([trace], list(notes)))
+
+    def _await_approval(self, run: CellRun, trace: Trace) -> None:
+        from jupyter_skills.notebook.widgets.request import show_request
+
+        workspace = run.workspace
+        self._paused[trace.conversation] = run
+        if workspace not in self._watched:
+            self._watched.add(workspace)
+            workspace.subscribe(self._changed)
+        for id in workspace.agents.waits_for(trace):
+            if id not in run.carded:
+                run.carded.add(id)
+                show_request(workspace, workspace.library.requests.get(id))
+        self._changed()  # a request may have been settled while the run was still at work
+
+    def _changed(self) -> None:
+        self._due = True
+        if self._paused and not self._in_cell:
+            threading.Thread(target=self._resume_between_cells, daemon=True).start()
+
+    def _cell_begins(self, info: object) -> None:
+        self._in_cell = True
+
+    def _cell_ends(self, result: object) -> None:
+        """Resume before the next cell, so that a notebook which approves runs the same each time."""
+        with suppress(KeyboardInterrupt):
+            while self._due and self._paused:
+                self._due = False
+                with self._my_turn():
+                    for run in self._ready():
+                        state = self._go_on(run)
+                        display(Message(f"The agent's run went on in its own cell. {state}"))
+        self._in_cell = False
+        if self._due:
+            self._changed()
+        if self._paused and getattr(self._kernel, "saved_sigint_handler", None) == signal.SIG_IGN:
+            # An idle kernel ignores the stop button. This is the handler that it goes back to.
+            self._kernel.saved_sigint_handler = lambda *_: self._stop()  # type: ignore[union-attr]
+
+    def _resume_between_cells(self) -> None:
+        with self._turn:
+            for run in self._ready():
+                run.cell.run(self._go_on, run)
+
+    def _ready(self) -> Iterator[CellRun]:
+        for conversation, run in list(self._paused.items()):
+            with suppress(SkillError):  # a source that is down, or a slip in skills.yaml
+                if not run.workspace.agents.paused.get(conversation):
+                    del self._paused[conversation]  # another process has taken it up
+                elif run.trace and not run.workspace.agents.waits_for(run.trace):
+                    yield self._paused.pop(conversation)
+
+    def _go_on(self, run: CellRun) -> str:
+        """Resume a run that no cell waits for, and so can fail. Returns how it stands."""
+        assert run.trace
+        try:
+            resume = partial(run.workspace.agents.resume, run.trace.conversation)
+            error = self._follow(run, resume).error
+        except SkillError as refusal:
+            error = str(refusal)
+        if error:
+            self._draw(run, run.trace, f"{error} `%skills resume` tries again.")
+        return error or ending(run.trace)
+
+    @contextmanager
+    def _my_turn(self) -> Iterator[None]:
+        """Wait for a run that went on between cells. The stop button ends that one too."""
+        try:
+            self._turn.acquire()
+        except KeyboardInterrupt:
+            self._stop()
+            raise
+        try:
+            yield
+        finally:
+            self._turn.release()
+
+    def _stop(self) -> None:
+        for workspace in list(self._watched):
+            workspace.agents.stop()
+
+
+@cache
+def kernel_runs(shell: InteractiveShell) -> KernelRuns:
+    return KernelRuns(shell)
+
+
+@contextmanager
+def stopping_quietly() -> Iterator[None]:
+    """Let the stop button fail the cell with one line, and not a traceback through a wait."""
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        lines = ["Stopped. The agent writes nothing more."]
+        vars(interrupt)["_render_traceback_"] = lambda: lines
+        raise
