@@ -101,11 +101,16 @@ export class SkillsDrive implements Contents.IDrive {
     const all = { ...params, path: `/${names.join('/')}` };
     const timeout = AbortSignal.timeout(TIMEOUT_MS);
     return new Promise((resolve, reject) => {
-      timeout.addEventListener('abort', () => reject(new Error(UNREACHABLE)));
+      const giveUp = () => reject(new Error(UNREACHABLE));
+      timeout.addEventListener('abort', giveUp);
       this._links
         .find(workspace, timeout)
-        .then(link => link.call(method, all as Parameters<ICalls[M]>[0]))
-        .then(resolve, reject);
+        .then(link =>
+          link
+            ? link.call(method, all as Parameters<ICalls[M]>[0]).then(resolve)
+            : giveUp()
+        )
+        .catch(reject);
     });
   }
 

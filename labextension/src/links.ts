@@ -26,15 +26,23 @@ export class KernelLinks {
     return link;
   }
 
-  /** Wait for a link to a kernel that has this workspace; an idle one if there is a choice. */
-  async find(workspace: string, signal: AbortSignal): Promise<KernelLink> {
+  /** Wait for a link to a kernel that has this workspace, an idle one first. Null if none runs. */
+  async find(
+    workspace: string,
+    signal: AbortSignal
+  ): Promise<KernelLink | null> {
     const match = () =>
       [...this._links.values()]
         .filter(link => link.state?.workspace.id === workspace)
         .sort((a, b) => Number(a.busy) - Number(b.busy))
         .at(0);
     if (!match()) {
-      await this._joinRunningKernels(signal);
+      await this._kernels.refreshRunning();
+      const running = [...this._kernels.running()];
+      if (!running.length) {
+        return null;
+      }
+      this._join(running, signal);
     }
     let link: KernelLink | undefined;
     while (!(link = match())) {
@@ -45,10 +53,9 @@ export class KernelLinks {
   }
 
   /** A page may hold a file and no notebook: after a reload, and always in Jupyter Notebook. */
-  private async _joinRunningKernels(signal: AbortSignal): Promise<void> {
-    await this._kernels.refreshRunning();
+  private _join(running: Kernel.IModel[], signal: AbortSignal): void {
     const linked = new Set([...this._links.keys()].map(kernel => kernel.id));
-    for (const model of this._kernels.running()) {
+    for (const model of running) {
       if (!linked.has(model.id)) {
         const kernel = this._kernels.connectTo({ model, handleComms: false });
         findComm(kernel).then(

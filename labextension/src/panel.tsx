@@ -32,7 +32,7 @@ const skillsIcon = new LabIcon({
 /** Each section, and its share of the height while it is expanded. */
 const SECTIONS = {
   Skills: [Skills, 8],
-  Context: [Context, 4],
+  Context: [Context, 4.5],
   Permissions: [Permissions, 4],
   Agents: [Agents, 4],
   History: [History, 4]
@@ -125,13 +125,11 @@ export class SkillsPanel extends SidePanel {
   reveal(label: keyof typeof SECTIONS): void {
     const index = Object.keys(SECTIONS).indexOf(label);
     this._accordion.expand(index);
-    requestAnimationFrame(() =>
-      this.widgets[index].node.querySelector('input')?.focus()
-    );
+    focusTextBox(this.widgets[index]);
   }
 
   protected override onActivateRequest(): void {
-    this.node.querySelector('input')?.focus();
+    focusTextBox(this.content);
   }
 
   private get _accordion(): AccordionPanel {
@@ -159,4 +157,9 @@ export class SkillsPanel extends SidePanel {
       ...(count ? { requests: count > 99 ? '99+' : `${count}` } : {})
     };
   }
+}
+
+/** A frame later, because the command palette gives the focus back as it closes. */
+function focusTextBox(within: Widget): void {
+  requestAnimationFrame(() => within.node.querySelector('input')?.focus());
 }

@@ -19,6 +19,21 @@ export function Context({ state, model, actions }: ISectionProps) {
 
   return (
     <>
+      <div className="jp-Skills-line">
+        <Action
+          waiting={model.progress('measure') !== null}
+          action={() => actions.measure(agent)}
+        >
+          Measure
+        </Action>
+        <HTMLSelect
+          aria-label="Agent to measure"
+          value={agent}
+          options={agents}
+          onChange={event => setChosen(event.target.value)}
+        />
+        <Progress model={model} subject="measure" />
+      </div>
       <div className="jp-Skills-bar" aria-hidden>
         {parts.map(({ label, tokens }, index) =>
           tokens ? (
@@ -61,21 +76,6 @@ export function Context({ state, model, actions }: ISectionProps) {
           </tr>
         </tfoot>
       </table>
-      <div className="jp-Skills-line">
-        <Action
-          waiting={model.progress('measure') !== null}
-          action={() => actions.measure(agent)}
-        >
-          Measure
-        </Action>
-        <HTMLSelect
-          aria-label="Agent to measure"
-          value={agent}
-          options={agents}
-          onChange={event => setChosen(event.target.value)}
-        />
-        <Progress model={model} subject="measure" />
-      </div>
       {parts.map(({ label, text }) =>
         text ? (
           <Fold key={label} summary={`${label}: the text`}>

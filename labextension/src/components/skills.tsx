@@ -37,6 +37,9 @@ export function Skills(props: ISectionProps) {
               <span className="jp-Skills-muted">
                 {plural(skills.length, 'skill')}
               </span>{' '}
+              {source.problems.some(
+                ({ code }) => code === 'source-unavailable'
+              ) && <Tag tone="error">unavailable</Tag>}{' '}
               {source.write === 'deny' && <Tag>read-only</Tag>}
               {source.write === 'interrupt' && <Tag>needs approval</Tag>}
             </span>

@@ -1,0 +1,68 @@
+"""The sidebar keeps up with notebooks, kernels and pages as they come and go."""
+
+import json
+import sys
+
+from playwright.sync_api import expect
+
+from tests.browser.lab import Lab, button, make_notebook
+from tests.support import make_skill, write
+
+WITHOUT_THE_PACKAGE = (
+    "import sys; sys.modules['jupyter_skills'] = None; "
+    "from ipykernel import kernelapp; kernelapp.launch_new_instance()"
+)
+
+
+def test_switch_reload_second_tab_and_restart(lab, root, browser, server):
+    make_skill(root / "north/skills", "tides")
+    make_skill(root / "south/skills", "winds")
+    expect(lab.sidebar).to_contain_text("Open a notebook")
+    north = make_notebook(root / "north/north.ipynb")
+    lab.open(north)
+    button(lab.expand("tides"), "Load").click()
+    expect(lab.skill("tides")).to_contain_text("loaded")
+    lab.open(make_notebook(root / "south/south.ipynb"))
+    expect(lab.sidebar.locator(".jp-Skills-name")).to_have_text(["winds"])
+    lab.open(north)
+    expect(lab.sidebar.locator(".jp-Skills-name")).to_have_text(["tides"])
+
+    lab.reload()
+    expect(lab.skill("tides")).to_contain_text("loaded")
+    other = Lab(browser, server).visit()
+    other.open(north)
+    button(other.expand("tides"), "Unload").click()
+    expect(lab.skill("tides")).not_to_contain_text("loaded")
+    comms = "[c.target_name for c in get_ipython().kernel.comm_manager.comms.values()]"
+    expect(lab.run(f"{comms}.count('jupyter-skills') * 111")).to_contain_text("111")
+
+    button(other.skill("tides"), "Load").click()
+    expect(lab.skill("tides")).to_contain_text("loaded")
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    make_skill(root / "north/skills", "waves")
+    for tab in (lab, other):
+        expect(tab.skill("waves")).to_be_visible()
+        expect(tab.skill("tides")).not_to_contain_text("loaded")
+    other.page.close()
+
+    lab.shut_down_kernels()
+    expect(lab.sidebar).to_contain_text("Select a Python kernel")
+
+
+def test_a_kernel_without_the_package_then_a_busy_one(lab, root, server):
+    argv = [sys.executable, "-c", WITHOUT_THE_PACKAGE, "-f", "{connection_file}"]
+    spec = {"argv": argv, "display_name": "bare", "language": "python"}
+    write(server.home, {"data/kernels/bare/kernel.json": json.dumps(spec)})
+    lab.page.evaluate("jupyterapp.serviceManager.kernelspecs.refreshSpecs()")
+    lab.open(make_notebook(root / "bare.ipynb", kernel="bare"))
+    expect(lab.sidebar).to_contain_text("This kernel lacks jupyter-skills")
+
+    lab.run("import sys\ndel sys.modules['jupyter_skills']\n%load_ext jupyter_skills")
+    button(lab.sidebar, "Try Again").click()
+    expect(lab.sidebar).to_contain_text("No skills yet")
+
+    with lab.busy():
+        expect(lab.sidebar).to_contain_text("Kernel busy")
+        make_skill(root / "skills", "tides")
+        expect(lab.skill("tides")).to_be_visible()
+    expect(lab.sidebar).not_to_contain_text("Kernel busy")
