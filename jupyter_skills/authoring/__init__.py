@@ -1,0 +1,1 @@
+"""From a blank folder to a checked, tested and packed skill."""

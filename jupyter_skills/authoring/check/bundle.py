@@ -1,0 +1,39 @@
+"""One skill's files, each read once for all the checks."""
+
+from contextlib import suppress
+
+from jupyter_skills.errors import Problem, Severity, SkillError
+from jupyter_skills.skill.model import Home
+
+MAX_CHECKED_BYTES = 8 * 2**20
+
+
+class Bundle:
+    """The files of the skill at `home`, as they are now."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.names = home.files.stamps().keys()
+        self.data: dict[str, bytes] = {}
+        """The content of each file that can be read and is not too large to check."""
+        for name in self.names:
+            with suppress(SkillError):
+                self.data[name] = home.files.read(name, MAX_CHECKED_BYTES).data
+
+    def has(self, name: str) -> bool:
+        """Whether the skill has a file or a folder of this name, in this very letter case."""
+        return name in self.names or any(each.startswith(f"{name}/") for each in self.names)
+
+    def text(self, name: str) -> str:
+        """A file's text, for a look that does not mind a byte which is not UTF-8."""
+        return self.data[name].decode("utf-8-sig", "replace")
+
+    def problem(
+        self, name: str, line: int, code: str, message: str, severity: Severity = "warning"
+    ) -> Problem:
+        return Problem(self.home.locate(name), line, code, severity, message)
+
+
+def line_at(text: str, index: int) -> int:
+    """The line, from 1, of a position in a text."""
+    return text.count("\n", 0, index) + 1
