@@ -1,0 +1,47 @@
+"""How skills from outside come into a workspace: for good, or for the time of one verb."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from jupyter_skills.errors import DeniedError
+from jupyter_skills.library.lookup import outside_folder
+from jupyter_skills.library.source import Source
+from jupyter_skills.skill.fields import is_valid_name
+from jupyter_skills.skill.model import Skill
+from jupyter_skills.workspace import Workspace
+
+
+def destination(workspace: Workspace, source: str | None, folder: str) -> Source:
+    """The source of that name, or else the last in which the rules let the folder be written."""
+    library = workspace.library
+    if source:
+        return library.mounts.source(source)
+    for name in reversed(workspace.config.sources):
+        if workspace.can("write", f"{library.sources[name].path}/{folder}/SKILL.md").mode != "deny":
+            return library.sources[name]
+    raise DeniedError("The rules let no source be written. Add one to skills.yaml that may be.")
+
+
+def folder_for(skill: Skill) -> str:
+    """The name that a copy's folder gets: the skill's own, as the specification asks."""
+    return skill.name if is_valid_name(skill.name) else skill.home.folder_name
+
+
+def rivalry(workspace: Workspace, skill: Skill) -> str:
+    """A sentence on other skills of the same name, or "" if there are none."""
+    catalog = workspace.skills
+    if winner := catalog.shadowed_by(skill):
+        return f"{winner.path} has the same name and wins."
+    shadowed = ", ".join(other.path for other in catalog.shadows(skill))
+    return shadowed and f"It shadows {shadowed}."
+
+
+@contextmanager
+def reaching(workspace: Workspace, name: str) -> Iterator[tuple[Workspace, Skill]]:
+    """Find a skill. One in a folder outside the sources comes with a workspace that mounts it."""
+    if not outside_folder(workspace.library, name):
+        yield workspace, workspace.find(name)
+        return
+    with Workspace(workspace.root) as wider:
+        wider.model, wider.tools = workspace.model, workspace.tools
+        yield wider, wider.load(name)

@@ -1,0 +1,1 @@
+"""Runs a skill's tests in a process of their own."""
