@@ -64,7 +64,7 @@ def under_nono(folder: Path, reach: Reach, network: bool) -> list[str]:
 
     read = [f"{folder}{SKILLS}", f"{folder}{KIT}", *map(str, reach.paths), *_MACHINE_FACTS]
     grants = {
-        "site": str(Path(nono_py.__file__).parents[1]),
+        "nono_py": os.path.dirname(nono_py.__file__),
         "read": [path for path in read if os.path.exists(path)],
         "write": [f"{folder}{WORK}", f"{folder}{TEMP}", *_DEVICES],
         "network": network,

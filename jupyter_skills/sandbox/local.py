@@ -29,11 +29,11 @@ _THEN_REMOVE_FOLDER = '"$@"; chmod -R u+rwX "$0"; rm -rf "$0"'
 
 
 class LocalSandbox(Sandbox):
-    """Confined by `provider`, which is `bubblewrap` or `nono`."""
+    """Confined by `provider`, which is `bubblewrap` or `nono`, and kept out of `private`."""
 
-    def __init__(self, provider: str, root: Path, network: bool) -> None:
+    def __init__(self, provider: str, private: Sequence[Path], network: bool) -> None:
         super().__init__()
-        reach = Reach(root, network)
+        reach = Reach(private, network)
         self._provider = provider
         self._folder = _new_folder()
         self._stopped = False
@@ -113,7 +113,9 @@ class LocalSandbox(Sandbox):
         for path, data in guest_files().items():
             self._path(path).write_bytes(data)
         for name, package in reach.packages.items():
-            self._path(f"{KIT}/packages/{name}").symlink_to(package)
+            link = self._path(f"{KIT}/packages/{name}")
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(package)
         if reach.node and reach.node_modules:
             self._path(f"{KIT}/bin/node").symlink_to(reach.node)
             self._path("/node_modules").symlink_to(reach.node_modules)

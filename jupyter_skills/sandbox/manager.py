@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -68,10 +68,19 @@ class Lease:
 
 
 class Sandboxes:
-    """Starts sandboxes when they are first needed, and keeps them for the next command."""
+    """Starts sandboxes when they are first needed, and keeps them for the next command.
 
-    def __init__(self, root: Path, config: Callable[[], SandboxConfig] = SandboxConfig) -> None:
+    `sources` gives the folders that hold skills, which are kept from scripts as `root` is.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        config: Callable[[], SandboxConfig] = SandboxConfig,
+        sources: Callable[[], Iterable[Path]] = tuple,
+    ) -> None:
         self._root = root
+        self._sources = sources
         self._config = config
         self._passed_in: SandboxBackendProtocol | None = None
         self._slots: OrderedDict[Hashable, _Slot] = OrderedDict()
@@ -177,7 +186,7 @@ class Sandboxes:
         """Tenants share a sandbox only as far as sandboxes are scarce."""
         if self._passed_in is not None:
             return None
-        return status, tenant.agent if status.provider == "daytona" else tenant
+        return (status, tenant, *self._sources()) if status.local else (status, tenant.agent)
 
     def _start(self, status: Status) -> Sandbox:
         if self._passed_in is not None:
@@ -188,7 +197,8 @@ class Sandboxes:
             from jupyter_skills.sandbox.daytona import ManagedDaytona
 
             return ManagedDaytona(bool(status.network))
-        return LocalSandbox(str(status.provider), self._root, bool(status.network))
+        private = [self._root, *self._sources()]
+        return LocalSandbox(str(status.provider), private, bool(status.network))
 
     @contextmanager
     def _slot(self, key: Hashable) -> Iterator[_Slot]:

@@ -27,16 +27,22 @@ _NETWORK = (
 )
 # Never the whole of a prefix, whose `etc` and `conda-meta` can hold tokens.
 _IN_PREFIX = ("bin", "lib", "lib64", "libexec", "pyvenv.cfg", "ssl", "Python", "Resources")
+_SITES = ("site-packages", "dist-packages")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", ".git", ".env")
 
 
 class Reach:
-    """Works out the paths to grant. None of them holds the workspace or the home folder."""
+    """Works out the paths to grant. None holds the home folder or one of `private`.
 
-    def __init__(self, root: Path, network: bool) -> None:
+    A private folder among the installed packages is the exception: to leave it out would keep
+    Python from listing them.
+    """
+
+    def __init__(self, private: Iterable[Path], network: bool) -> None:
         home = Path.home()
-        private = (root, home, home / ".local/share", Path(tempfile.gettempdir()))
-        self._private = [path.resolve() for path in private]
+        folders = (*private, home, home / ".local/share", Path(tempfile.gettempdir()))
+        real = (folder.resolve() for folder in folders)
+        self._private = [path for path in real if set(_SITES).isdisjoint(path.parts)]
         self.links: dict[Path, str] = {}
         """The symbolic links that lead to the paths, with their targets."""
         self.packages: dict[str, Path] = {}
@@ -63,7 +69,7 @@ class Reach:
                 yield prefix / "share"
         yield Path(sysconfig.get_path("stdlib"))
         # By name, since a `.pth` file can lay one environment over another.
-        sites = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
+        sites = [path for path in sys.path if path.endswith(_SITES)]
         yield from map(Path, sites)
         for folder in _editable_folders(sites):
             yield from self._importable(folder)
@@ -86,8 +92,16 @@ class Reach:
             if child.suffix == ".py" or (child / "__init__.py").exists():
                 spec = PathFinder.find_spec(child.stem, [*sys.path, str(folder)])
                 if spec and spec.origin and Path(spec.origin).is_relative_to(child):
-                    self.packages.setdefault(child.name, child)
-                    yield child
+                    yield from self._offer(child, child.name)
+
+    def _offer(self, path: Path, name: str) -> Iterator[Path]:
+        """Add a package to `packages`, piece by piece if something private lies in it."""
+        if not self._holds_private(path.resolve()):
+            self.packages.setdefault(name, path)
+            yield path
+        elif path.resolve() not in self._private and not path.is_symlink():
+            for child in _children(path):
+                yield from self._offer(child, f"{name}/{child.name}")
 
     def _grant(self, path: Path) -> Iterator[Path]:
         """Give the real path, or if it holds something private, the rest of what is in it."""

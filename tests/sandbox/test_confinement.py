@@ -6,10 +6,12 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from jupyter_skills import Workspace
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sandbox import confinement
 from tests.support import make_skill, write
@@ -162,6 +164,18 @@ def test_an_environment_that_overlaps_the_workspace_or_home(
         text=True,
     )
     assert output.split() == ["shop"]
+
+
+def test_a_source_inside_an_importable_package_stays_out(provider, root, monkeypatch):
+    package = root / "src/shop"
+    write(package, {"__init__.py": "from .names import NAME", "names.py": "NAME = 'shop'"})
+    make_skill(package / "skills", "lab", {"main.py": LOOK})
+    hidden = make_skill(package / "skills", "hidden") / "SKILL.md"
+    settings = {"sandbox": {"provider": provider}, "sources": {"own": {"path": "src/shop/skills"}}}
+    write(root, {"skills.yaml": str(settings)})
+    monkeypatch.setenv("PYTHONPATH", str(root / "src"))
+    with closing(Workspace.open(root)) as ws:
+        assert ws.run_script("lab", "main.py", hidden).stdout == "shop\n"
 
 
 def test_local_falls_back_to_nono_and_then_refuses(ws, tmp_path, monkeypatch):

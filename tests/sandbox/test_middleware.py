@@ -16,10 +16,16 @@ from jupyter_skills.sandbox.backend import AgentSandbox
 from jupyter_skills.sandbox.middleware import SkillSyncMiddleware
 from jupyter_skills.sandbox.paths import translate
 from tests.support import make_skill, manifest, write
-from tests.support.sandbox import CountingShell, Sleepers, configure, wait_until
-
-THREAD = {"configurable": {"thread_id": "1"}}
-GO = {"messages": "Go."}
+from tests.support.sandbox import (
+    GO,
+    THREAD,
+    CountingShell,
+    Sleepers,
+    add_settings,
+    configure,
+    results,
+    wait_until,
+)
 
 
 class Model(GenericFakeChatModel):
@@ -49,10 +55,6 @@ def model(*steps):
 
 def writing(path, content):
     return "write_file", {"file_path": path, "content": content}
-
-
-def results(state):
-    return [message.text for message in state["messages"] if message.type == "tool"]
 
 
 def agent(ws, llm, view=None, name="main", **options):
@@ -120,11 +122,13 @@ def test_after_a_resume_in_a_new_sandbox(ws, anywhere):
 def test_a_shell_has_only_what_its_agent_may_read(ws, anywhere):
     for path in ("shared/open", "shared/hidden", "personal/mine"):
         make_skill(ws.root / path.split("/")[0], path.split("/")[1], {"key.txt": ""})
-    with (ws.root / "skills.yaml").open("a") as file:
-        file.write("""sources: {shared: {path: shared}, personal: {path: personal}}
+    add_settings(
+        ws,
+        """sources: {shared: {path: shared}, personal: {path: personal}}
 permissions:
   - {operations: [read], paths: ["/skills/shared/hidden/**", "/skills/**/key.txt"], mode: deny}
-""")
+""",
+    )
 
     def files(name, prefixes):
         llm = model("find /skills -type f | sort; ls -A; touch left")

@@ -7,7 +7,7 @@ import pytest
 
 from jupyter_skills import SkillError
 from tests.support import make_skill, manifest, write
-from tests.support.sandbox import CountingShell, run_code
+from tests.support.sandbox import CountingShell, add_settings, run_code
 
 LIST = """cd "$SKILL_DIR"
 for file in $(find . -type f | sort); do [ -x "$file" ] && echo "$file*" || echo "$file"; done
@@ -34,9 +34,7 @@ def test_an_edit_of_the_same_size_is_seen_at_once(ws, anywhere):
 
 
 def test_from_a_store(ws, anywhere):
-    settings = ws.root / "skills.yaml"
-    with settings.open("a") as file:
-        file.write("sources:\n  personal: {store: sqlite, scope: user}\n")
+    add_settings(ws, "sources:\n  personal: {store: sqlite, scope: user}\n")
     ws.write("/skills/personal/lab/SKILL.md", manifest("lab"))
     ws.write("/skills/personal/lab/a.bin", b"\xff\x00")
     ws.write("/skills/personal/lab/a.sh", 'cat "$SKILL_DIR/a.bin"')

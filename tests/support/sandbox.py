@@ -9,6 +9,8 @@ from deepagents.backends import LocalShellBackend
 from tests.support import make_skill, missing, write
 
 LOCAL_PROVIDERS = ["bubblewrap", "nono"]
+GO = {"messages": "Go."}
+THREAD = {"configurable": {"thread_id": "1"}}
 
 
 def configure(ws, **settings):
@@ -22,6 +24,16 @@ def run_code(ws, code, *args, name="main.py", **options):
     """Make `code` a script of the skill `lab`, and run it."""
     make_skill(ws.root / "skills", "lab", {f"scripts/{name}": code})
     return ws.run_script("lab", f"scripts/{name}", *args, **options)
+
+
+def add_settings(ws, text):
+    with (ws.root / "skills.yaml").open("a") as file:
+        file.write(text)
+
+
+def results(state):
+    """What the tools answered in an agent's conversation."""
+    return [message.text for message in state["messages"] if message.type == "tool"]
 
 
 def wait_until(condition):

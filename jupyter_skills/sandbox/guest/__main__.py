@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
 from . import folders, processes
@@ -70,9 +71,9 @@ def _fingerprint(folder: Path) -> str:
 def _nono(grants: str) -> Callable[[], None]:
     """Return what confines a child. The guest itself stays outside, beyond a script's signals."""
     allowed = json.loads(grants)
-    sys.path.append(allowed["site"])
-    import nono_py
-
+    # The native module alone, as the package around it takes a quarter of a second to import.
+    sys.path.append(allowed["nono_py"])
+    nono_py = import_module("_nono_py")
     capabilities = nono_py.CapabilitySet()
     modes = {"read": nono_py.AccessMode.READ, "write": nono_py.AccessMode.READ_WRITE}
     for kind, mode in modes.items():
