@@ -1,5 +1,6 @@
 """`jupyter skills VERB`."""
 
+import io
 import json
 import os
 import re
@@ -17,6 +18,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]|\r(?!
 
 def main(argv: list[str] | None = None) -> int:
     """Run a verb. Returns 0 on success, 1 when the answer is a failure and 2 on wrong usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not take all of Unicode
     try:
         return _run(sys.argv[1:] if argv is None else argv)
     except BrokenPipeError:  # as in `jupyter skills list | head`
@@ -53,7 +56,7 @@ def _visible(text: str) -> str:
 
 
 def _print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+    print(json.dumps(value, indent=2, default=str))
 
 
 def _as_problem(error: SkillError) -> dict[str, object]:

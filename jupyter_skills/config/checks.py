@@ -137,6 +137,9 @@ def _subagents(config: Config, folders: dict[str, Path | None]) -> Iterator[Mist
             message = "Use letters, digits and hyphens, and a name that no other agent has."
             yield Mistake((*key, "name"), f"{subagent.name!r} cannot name a subagent. {message}")
         taken.add(subagent.name)
+        if not subagent.description.strip():
+            message = "`description` is empty. The main agent chooses a subagent by it."
+            yield Mistake((*key, "description"), message)
         for number, path in enumerate(subagent.skills):
             if not path.startswith("/skills") or _WILDCARD.search(path):
                 message = f"{path!r} must be a source's or a skill's path, such as /skills/shared/."

@@ -4,6 +4,7 @@ PyYAML's C parser supplies the events. Building values from them here, in place 
 `1.10` and `no` as they are, and lets the limits stop a hostile file before it has been expanded.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,12 @@ import yaml
 MAX_DEPTH = 32
 MAX_VALUES = 20_000
 _TOO_DEEP = f"it nests deeper than the limit of {MAX_DEPTH} levels"
+_SLIPS = {
+    r" *\t\s*\S": "the line is indented with a tab, where YAML takes only spaces",
+    r"[ -]*([\w-]+:)?[\xa0\u3000]": "a no-break or wide space stands where a plain one must",
+    r"[ -]*[\w-]+\uff1a": "the key ends in a full-width colon, where YAML takes only `: `",
+    r"```": "a Markdown code fence has been pasted in",
+}
 
 Key = tuple[str | int, ...]
 
@@ -55,10 +62,19 @@ def load(text: str, first_line: int = 1) -> Document:
         line = first_line + (mark.line if mark else 0)
         if "nesting depth" in message:  # the scanner reads ahead, and met its own limit first
             raise YamlError(_TOO_DEEP, line, limit=True) from None
-        raise YamlError(message, line) from None
+        raise _slip(text, first_line, line) or YamlError(message, line) from None
     except yaml.reader.ReaderError as error:
         line = first_line + text.encode()[: error.position].count(b"\n")
         raise YamlError(error.reason, line) from None
+
+
+def _slip(text: str, first_line: int, line: int) -> YamlError | None:
+    """Name a character, on the faulty line or the one before, that the eye does not catch."""
+    for number, content in enumerate(text.split("\n"), first_line):
+        for pattern, message in _SLIPS.items() if line - 1 <= number <= line else ():
+            if re.match(pattern, content):
+                return YamlError(message, number)
+    return None
 
 
 class _Builder:

@@ -73,8 +73,11 @@ def test_an_empty_file_gives_the_defaults(ws, root, text):
         ("[AGENTS.md]", "[AGENTS.md, ../AGENTS.md]", 5, "Two files"),
         ("[AGENTS.md]", "[AGENTS.md", 5, "cannot be read as YAML"),
         (FULL, "- a", 1, "must be a mapping"),
+        ("    mode:", "\tmode:", 10, "with a tab"),
+        ("org: ", "org:\xa0", 1, "no-break"),
+        ("memory: ", "memory：", 5, "full-width colon"),
     ],
-    ids=range(28),
+    ids=range(31),
 )
 def test_a_mistake_is_an_error_with_its_line(root, right, wrong, line, message):
     make_skill(root / "skills/shared", "tide", {"scripts/a.py": ""})
