@@ -88,6 +88,8 @@ class Workspace:
                     user=self.user,
                     changed=self.notify,
                 )
+                if self._library:
+                    self._library[1].close()
                 self._library = key, library
             return self._library[1]
 
@@ -208,7 +210,12 @@ class Workspace:
     def sandboxes(self) -> "Sandboxes":
         from jupyter_skills.sandbox.manager import Sandboxes
 
-        return self._part(Sandboxes, self.root, config=lambda: self.config.sandbox)
+        return self._part(
+            Sandboxes,
+            self.root,
+            config=lambda: self.config.sandbox,
+            sources=lambda: [s.folder for s in self.library.sources.values() if s.folder],
+        )
 
     @property
     def agents(self) -> "Agents":

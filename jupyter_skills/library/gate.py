@@ -11,9 +11,10 @@ from jupyter_skills.errors import ConflictError, DeniedError, SkillError, Unavai
 from jupyter_skills.library.change import Actor, Change, Edit
 from jupyter_skills.library.marks import keep_marks
 from jupyter_skills.library.mounts import Mounts
-from jupyter_skills.library.paths import SKILLS, join, normalise, relative, within
+from jupyter_skills.library.paths import SKILLS, fold, join, normalise, relative, within
 from jupyter_skills.library.rules import Decision, Operation, strictest
 from jupyter_skills.library.source import ABSENT, Source, version_of, without_nested
+from jupyter_skills.library.state import CONFIG
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, check_size, decode, is_unlisted
 
 
@@ -76,6 +77,9 @@ class Gate:
         decision = self.permit(change.path)
         if not name or path.endswith("/"):
             raise SkillError("This is a folder. Name a file in it.", path=change.path)
+        if change.actor.kind == "agent" and fold(name.rpartition("/")[2]) == CONFIG:
+            message = "A file of this name would configure the notebooks below it. Choose another."
+            raise DeniedError(message, path=change.path)
         with self.transaction(source):
             before = source.current(name)
             _expect(expected, before.version if before else ABSENT, change.path)

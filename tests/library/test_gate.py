@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from jupyter_skills import SkillError
 from jupyter_skills.errors import ConflictError, LimitError
 from jupyter_skills.library import disk
+from jupyter_skills.library.change import Actor
 from jupyter_skills.skill.files import File
 from tests.support import make_skill, manifest, write
 
@@ -129,6 +130,11 @@ def test_no_mount_reaches_the_workspace_itself(ws, root, name):
         for act in (ws.read, ws.delete, lambda path: ws.write(path, "")):
             with pytest.raises(PermissionError):
                 act(path)
+
+
+def test_an_agent_cannot_start_a_workspace_inside_a_skill(ws):
+    with pytest.raises(PermissionError, match="would configure"):
+        ws.library.gate.write("/skills/project/tide/skills.yaml", "", actor=Actor("main", "agent"))
 
 
 def test_memory_passes_the_gate_under_each_of_its_names(ws, root):
