@@ -70,12 +70,14 @@ export interface IDetails {
   problems: IProblem[];
   /** The files that an agent changed and no person has seen. */
   untrusted: string[];
+  has_tests: boolean;
+  /** Those of the last run of its tests. */
+  failures: IProblem[];
 }
 
 export interface ITests {
   ok: boolean;
   summary: string;
-  cases: { name: string; outcome: string; message: string }[];
 }
 
 export interface IContextPart {
@@ -121,6 +123,8 @@ export interface IAgent {
   reason: string;
   /** The paths of the skills that it sees. */
   skills: string[];
+  /** Why it does not see each of the others, by path. */
+  unseen: Record<string, string>;
 }
 
 export interface IState {

@@ -4,6 +4,8 @@ from typing import Literal
 
 from IPython.core.getipython import get_ipython
 
+from jupyter_skills.authoring.new import create
+from jupyter_skills.authoring.testing.runner import run_tests
 from jupyter_skills.interpreter.syntax import python_name
 from jupyter_skills.library.rules import Operation
 from jupyter_skills.notebook.sidebar import editing
@@ -32,6 +34,15 @@ class Calls:
 
     def unload(self, name: str) -> None:
         self._workspace.unload(name)
+
+    def create(self, name: str, template: str, source: str) -> str:
+        return create(self._workspace, name, template, source or None).path
+
+    def test(self, name: str) -> None:
+        run_tests(self._workspace, name)
+
+    def measure(self, agent: str) -> None:
+        self._view.measure(agent)
 
     def can(self, path: str) -> list[dict[str, str]]:
         operations: list[Operation] = ["read", "write"]

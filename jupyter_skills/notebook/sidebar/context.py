@@ -1,5 +1,6 @@
 """What an agent is told, as the parts of the sidebar's bar and table."""
 
+from jupyter_skills.commands.verbs.context import measure
 from jupyter_skills.library.context import estimate
 from jupyter_skills.notebook.sidebar.protocol import Context, ContextPart
 from jupyter_skills.workspace import Workspace
@@ -9,16 +10,27 @@ def estimated(workspace: Workspace) -> Context:
     """Memory, the skill list and the bodies, without building an agent."""
     costs = estimate(workspace.library, workspace.loaded)
     loaded = [body.tokens for body in costs.bodies if body.loaded]
-    others = [body.tokens for body in costs.bodies if not body.loaded]
-    memory = sum(file.tokens for file in costs.memory)
     parts = [
-        ContextPart(label="Memory", when="always", tokens=memory, text=None),
-        ContextPart(label="Skill list", when="always", tokens=costs.skill_list, text=None),
-        ContextPart(
-            label=f"Bodies ({len(loaded):,})", when="loaded", tokens=sum(loaded), text=None
-        ),
-        ContextPart(
-            label=f"Bodies ({len(others):,})", when="on demand", tokens=sum(others), text=None
-        ),
+        ContextPart("Memory", "always", sum(file.tokens for file in costs.memory)),
+        ContextPart("Skill list", "always", costs.skill_list),
+        ContextPart(f"Bodies ({len(loaded):,})", "loaded", sum(loaded)),
+        _unsent([body.tokens for body in costs.bodies if not body.loaded]),
     ]
-    return Context(measured=None, parts=parts, notes=[])
+    return Context(parts)
+
+
+def measured(workspace: Workspace, agent: str) -> Context:
+    """The request that the agent would send, with its tools as one part."""
+    request = measure(workspace, agent)
+    tools = request.of("tool")
+    schemas = "\n".join(tool.text for tool in tools)
+    parts = [
+        *(ContextPart(p.label, p.when, p.tokens, p.text) for p in request.of("prompt")),
+        ContextPart(f"Tools ({len(tools)})", "always", sum(t.tokens for t in tools), schemas),
+        _unsent([body.tokens for body in request.of("skill")]),
+    ]
+    return Context(parts, request.agent, request.notes)
+
+
+def _unsent(bodies: list[int]) -> ContextPart:
+    return ContextPart(f"Bodies ({len(bodies):,})", "on demand", sum(bodies))

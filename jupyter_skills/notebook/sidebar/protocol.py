@@ -10,6 +10,7 @@ from typing import Any, Literal, TypedDict
 from jupyter_skills import errors
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.facts import SkillFacts, SourceFacts
+from jupyter_skills.commands.verbs.agents import AgentFacts
 from jupyter_skills.library.rules import Rule
 
 PROTOCOL = 1
@@ -117,20 +118,30 @@ class Details:
     scripts: dict[str, str] = field(default_factory=dict)
     """For each script, the line that runs it."""
     untrusted: list[str] = field(default_factory=list)
+    has_tests: bool = False
+    failures: list[Problem] = field(default_factory=list)
+    """Those of the last run of its tests."""
 
 
-class ContextPart(TypedDict):
+class Tests(TypedDict):
+    ok: bool
+    summary: str
+
+
+@dataclass
+class ContextPart:
     label: str
     when: Literal["always", "loaded", "on demand"]
     tokens: int
-    text: str | None
+    text: str | None = None
 
 
-class Context(TypedDict):
-    measured: str | None
-    """The agent whose request was captured, or None for an estimate."""
+@dataclass
+class Context:
     parts: list[ContextPart]
-    notes: list[str]
+    measured: str | None = None
+    """The agent whose request was captured, or None for an estimate."""
+    notes: list[str] = field(default_factory=list)
 
 
 class Sandbox(TypedDict):
@@ -148,10 +159,10 @@ class State:
     sources: list[Source] = field(default_factory=list)
     skills: list[Skill] = field(default_factory=list)
     details: dict[str, Details] = field(default_factory=dict)
-    tests: dict[str, Any] = field(default_factory=dict)
+    tests: dict[str, Tests] = field(default_factory=dict)
     context: Context | None = None
     rules: list[Rule] = field(default_factory=list)
     sandbox: Sandbox | None = None
     requests: list[ChangeFacts] = field(default_factory=list)
     history: list[ChangeFacts] = field(default_factory=list)
-    agents: list[Any] = field(default_factory=list)
+    agents: list[AgentFacts] = field(default_factory=list)

@@ -1,10 +1,13 @@
 """The sources and the skills, as the sidebar lists them."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from jupyter_skills import errors
+from jupyter_skills.authoring.check.checker import Checker
+from jupyter_skills.authoring.testing.runner import has_tests
 from jupyter_skills.commands.facts import Facts
 from jupyter_skills.commands.verbs.show import describe
 from jupyter_skills.interpreter.exports import import_line
@@ -50,6 +53,10 @@ class SkillList:
                     details[skill.home.path] = self._details(skill)
         return details
 
+    @cached_property
+    def _checker(self) -> Checker:
+        return Checker(self.catalog)
+
     def _row(self, skill: Skill) -> protocol.Skill:
         return protocol.Skill(
             **vars(self._facts.skill(skill)),
@@ -80,18 +87,27 @@ class SkillList:
         )
 
     def _details(self, skill: Skill | BrokenSkill) -> protocol.Details:
+        problems = self._problems(self._checker.check(skill).problems, skill.home)
         if isinstance(skill, BrokenSkill):
-            problems = self._problems(skill.problems, skill.home)
             return protocol.Details(list(skill.home.files.stamps()), problems)
         shown = describe(self._workspace, skill)
         return protocol.Details(
             files=shown.files,
-            problems=self._problems(shown.problems, skill.home),
-            exports=[{'signature': e.signature, 'summary': e.summary} for e in shown.exports],
+            problems=problems,
+            exports=[{"signature": e.signature, "summary": e.summary} for e in shown.exports],
             import_line=import_line(skill, self._workspace),
             scripts={s: f"%skill_run {shlex.join([skill.name, s])}" for s in list_scripts(skill)},
             untrusted=shown.untrusted,
+            has_tests=has_tests(skill),
+            failures=self._problems(self._failures(skill), skill.home),
         )
+
+    def _failures(self, skill: Skill) -> Iterator[errors.Problem]:
+        outcome = self._workspace.test_results.get(skill.name)
+        for case in outcome.cases if outcome else ():
+            if case.outcome in ("failed", "error"):
+                path = case.path or skill.home.location
+                yield errors.Problem(path, case.line, case.name, "error", case.message)
 
     def _problems(
         self, problems: Iterable[errors.Problem], home: Home | None = None

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from pathlib import Path
 
 from jupyter_skills.commands.changes import ChangeFacts
+from jupyter_skills.commands.verbs.agents import tree
 from jupyter_skills.errors import Problem, SkillError
 from jupyter_skills.library.state import CONFIG
 from jupyter_skills.notebook.sidebar import context, protocol
@@ -27,6 +28,7 @@ class View:
         self.id = digest[:8]
         """Names the workspace in the paths of open editors, which outlive any one kernel."""
         self.inspected: deque[str] = deque(maxlen=MAX_INSPECTED)
+        self._measurement: tuple[object, protocol.Context] | None = None
         self._changes: dict[tuple[str, str], ChangeFacts] = {}
 
     def folders(self) -> dict[Path, Hashable]:
@@ -46,6 +48,11 @@ class View:
             return self.workspace.config, library.revision(), memory, self.folders()
         except (SkillError, OSError) as error:
             return str(error)
+
+    def measure(self, agent: str) -> None:
+        """Show an agent's real request in place of the estimate, until it would differ."""
+        basis = self._basis(context.estimated(self.workspace))
+        self._measurement = basis, context.measured(self.workspace, agent)
 
     def state(self, server_root: str, problems: list[Problem]) -> protocol.State:
         """The state as it is now. `problems` are those of the sidebar itself."""
@@ -71,12 +78,29 @@ class View:
             sources=list(skills.sources.values()),
             skills=skills.rows(),
             details=skills.details(self.inspected.copy()),
-            context=context.estimated(workspace),
+            tests={
+                name: protocol.Tests(ok=outcome.ok, summary=outcome.summary)
+                for name, outcome in workspace.test_results.copy().items()
+            },
+            context=self._context(),
             rules=list(workspace.library.rules),
             sandbox=protocol.Sandbox(summary=sandbox.describe(), problem=sandbox.problem),
             requests=[change for change in changes if change.status == "pending"],
             history=[change for change in changes if change.status != "pending"],
+            agents=tree(workspace).agents,
         )
+
+    def _context(self) -> protocol.Context:
+        estimate = context.estimated(self.workspace)
+        if self._measurement and self._measurement[0] != self._basis(estimate):
+            self._measurement = None
+        return self._measurement[1] if self._measurement else estimate
+
+    def _basis(self, estimate: protocol.Context) -> object:
+        """What a measurement depends on."""
+        workspace = self.workspace
+        agent = id(workspace.model), [id(tool) for tool in workspace.tools]
+        return estimate, workspace.skills, workspace.loaded, workspace.config, agent
 
     def _origin(self, places: Places, problems: list[Problem]) -> protocol.Origin:
         config = self.workspace.root / CONFIG

@@ -34,6 +34,11 @@ function Agent({ agent }: { agent: IAgent }) {
           {agent.skills.map(path => (
             <li key={path}>{path}</li>
           ))}
+          {Object.entries(agent.unseen).map(([path, why]) => (
+            <li key={path} className="jp-Skills-muted">
+              not {path}: {why}
+            </li>
+          ))}
         </ul>
       )}
     </Fold>

@@ -38,7 +38,7 @@ export function Context({ state, model, actions }: ISectionProps) {
         {parts.map(({ label, tokens }, index) =>
           tokens ? (
             <span
-              key={label}
+              key={index}
               title={label}
               style={{ flexGrow: tokens }}
               {...swatch(index)}
@@ -58,7 +58,7 @@ export function Context({ state, model, actions }: ISectionProps) {
         </thead>
         <tbody>
           {parts.map(({ label, when, tokens }, index) => (
-            <tr key={label}>
+            <tr key={index}>
               <th scope="row">
                 <span {...swatch(index)} /> {label}
               </th>
@@ -76,9 +76,9 @@ export function Context({ state, model, actions }: ISectionProps) {
           </tr>
         </tfoot>
       </table>
-      {parts.map(({ label, text }) =>
+      {parts.map(({ label, text }, index) =>
         text ? (
-          <Fold key={label} summary={`${label}: the text`}>
+          <Fold key={index} summary={`${label}: the text`}>
             {() => <Verbatim>{text}</Verbatim>}
           </Fold>
         ) : null

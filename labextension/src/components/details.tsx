@@ -1,7 +1,7 @@
 import React, { useEffect, useRef } from 'react';
 
 import { report } from '../actions';
-import { ISkill, ITests } from '../protocol';
+import { ISkill } from '../protocol';
 import {
   Action,
   Fold,
@@ -10,8 +10,7 @@ import {
   Problems,
   Progress,
   readMode,
-  Tag,
-  Verbatim
+  Tag
 } from './common';
 
 /** Past this many, a skill's files start folded. */
@@ -63,7 +62,7 @@ export function Details(props: ISectionProps & { skill: ISkill }) {
               Insert Import
             </Action>
           )}
-          {files.some(name => name.startsWith('tests/')) && (
+          {details?.has_tests && (
             <Action
               waiting={model.progress(testing) !== null}
               action={() => actions.test(skill)}
@@ -85,7 +84,13 @@ export function Details(props: ISectionProps & { skill: ISkill }) {
           <code>%skills trust {skill.name}</code>.
         </p>
       )}
-      {tests && <Tests tests={tests} />}
+      {tests && (
+        <section aria-label="Tests">
+          <h4>Last test run</h4>
+          <Tag tone={tests.ok ? 'good' : 'error'}>{tests.summary}</Tag>
+          <Problems problems={details?.failures ?? []} actions={actions} />
+        </section>
+      )}
       {entrypoint && (
         <section aria-label="Entrypoint">
           <h4>Entrypoint</h4>
@@ -141,21 +146,5 @@ export function Details(props: ISectionProps & { skill: ISkill }) {
       </p>
       <Progress model={model} subject={`inspect ${path}`} />
     </div>
-  );
-}
-
-function Tests({ tests }: { tests: ITests }) {
-  return (
-    <section aria-label="Tests">
-      <h4>Last test run</h4>
-      <Tag tone={tests.ok ? 'good' : 'error'}>{tests.summary}</Tag>
-      {tests.cases
-        .filter(({ outcome }) => outcome !== 'passed')
-        .map(({ name, outcome, message }, index) => (
-          <Fold key={index} summary={`${outcome}: ${name}`}>
-            {() => <Verbatim>{message}</Verbatim>}
-          </Fold>
-        ))}
-    </section>
   );
 }
