@@ -87,7 +87,7 @@ def growth(workspace: Workspace) -> Iterator[Ratio]:
     yield Ratio(name, times[0], times[1], against, at_most=12)
 
     def peak(orders: list[dict[str, Any]]) -> float:
-        """What one call adds to both processes. The engine gives nothing back, so its last counts."""
+        """The most that one call adds to both processes. The engine's memory never shrinks."""
         workspace.close()
         call([])
         before = children_mb()

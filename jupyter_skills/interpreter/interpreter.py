@@ -53,7 +53,7 @@ class Interpreter:
         """Serve an import statement: the module, the named exports, or for `*` a dict of all."""
         module = self.import_skill(spec)
         if names == ("*",):
-            return {name: getattr(module, name) for name in module.__all__}
+            return module.__link__.everything()
         return [module.__link__.get(name) for name in names] if names else module
 
     def python_entrypoint(self, name: str) -> PythonEntrypoint:

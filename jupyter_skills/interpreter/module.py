@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any, Protocol
 
 from jupyter_skills.errors import SkillError, did_you_mean
-from jupyter_skills.interpreter.errors import NoExportError
+from jupyter_skills.interpreter.errors import ConversionError, NoExportError
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 Keys = tuple[str, ...]
@@ -55,6 +55,14 @@ class Link:
         if name not in self._functions:
             self._functions[name] = self._follow(name)
         return functools.update_wrapper(self._functions[name], value)
+
+    def everything(self) -> dict[str, Any]:
+        """All exports, less constants that Python cannot hold, such as a regular expression."""
+        found = {}
+        for name in self.names():
+            with suppress(ConversionError):
+                found[name] = self.get(name)
+        return found
 
     def _look_up(self, name: str) -> Any:
         skill, entrypoint = self.current()

@@ -187,6 +187,20 @@ def test_a_syntax_error_has_the_authors_line(load, name, source, line):
     assert (caught.value.path, caught.value.line) == (f"skills/tide/{name}", line)
 
 
+def test_an_error_class_is_blamed_where_it_is_thrown(load):
+    f = load(
+        "class A extends Error {}\nclass B extends A {}\nexport function f() { throw new B() }"
+    ).f
+    with pytest.raises(ScriptError, match=r"^skills/tide/index\.ts:3: "):
+        f()
+
+
+def test_an_empty_module_and_a_star_import(ws, load):
+    assert dir(load("")) == []
+    load("export const N = 1, PATTERN = /a/")
+    assert ws.interpreter.import_names("@/skills/tide", "*") == {"N": 1}
+
+
 def test_other_failures_to_load(load):
     with pytest.raises(SkillError, match=r"index\.ts: .*export 'b' in module 'skills/tide/a\.ts'"):
         load({"index.ts": "import { b } from './a'; b()", "a.ts": "export const a = 1"})
@@ -228,6 +242,7 @@ export const never = () => new Promise(() => {});
         ("hog", [], 60, r"hog\(\) ran past the memory limit of 16 MB"),
         ("crumbs", [], 60, "memory limit of 16 MB"),
         ("gulp", [], 60, "memory limit of 16 MB"),
+        ("deep", ["x" * 10**7], 60, "memory limit of 16 MB"),
         ("never", [], 60, "promise that nothing is left to settle"),
     ],
 )

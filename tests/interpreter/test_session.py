@@ -28,6 +28,12 @@ def test_variables_last_and_a_cell_can_run_again(run):
     assert run("Promise.resolve('import(1) const')") == "import(1) const"
 
 
+def test_a_cell_may_take_the_name_of_a_built_in(run, capsys):
+    run("class Map {}; const JSON = 1, Promise = 2, Object = 3")
+    assert run("console.log('\\ud83d', new Set([1])); new Set([JSON])") == {1}
+    assert capsys.readouterr().out == "\ufffd Set {1}\n"
+
+
 def test_imports_follow_edits(run, skill, root):
     source = "export const f = () => {0}; export const N = {0}; export class K {{ n = {0} }}"
     edit = skill("tide", {"index.ts": source.format(1) + "; export default 9"})

@@ -49,7 +49,7 @@ def mark_statements(source: str) -> str:
 
     Without it, a failure in `return order.total` is blamed on some line above.
     """
-    marks = [mark for node in tree.walk(tree.parse(source)) if (mark := _mark(node))]
+    marks = [mark for node in tree.find(tree.parse(source), _UNPLACED) if (mark := _mark(node))]
     closing = [(node.end_byte, node.end_byte, after) for node, _, after in reversed(marks)]
     opening = [(node.start_byte, node.start_byte, before) for node, before, _ in marks]
     return tree.apply(source, closing + opening)
@@ -57,12 +57,13 @@ def mark_statements(source: str) -> str:
 
 def _mark(node: Node) -> tuple[Node, str, str] | None:
     """A node, and what to put before and after it."""
-    if node.type not in _UNPLACED or not node.parent or node.parent.has_error:
+    parent = node.parent
+    if parent is None or parent.has_error:
         return None
     if node.type == "arrow_function":
         body = node.children[-1]
         return None if body.type == "statement_block" else (body, "{void 0;return(", ")}")
-    if node.parent.type in _BLOCKS:
+    if parent.type in _BLOCKS:
         declaration = node.child_by_field_name("declaration")  # overloads must stay together
         return None if declaration and "function" in declaration.type else (node, "void 0;", "")
     return (node, "{void 0;", "}") if node.type == "return_statement" else None

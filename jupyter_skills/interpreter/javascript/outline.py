@@ -30,19 +30,20 @@ def outline(source: str) -> Outline:
     found = Outline()
     statements = tree.parse(source).named_children
     scope: dict[str, Export | Reference | None] = {}  # None is a type, which is gone at run time
-    for statement in statements:
+    docs = [_doc(statements, index) for index in range(len(statements))]
+    for statement, doc in zip(statements, docs, strict=True):
         if statement.type == "import_statement":
             for name, local in tree.imported_names(statement):
                 scope[local] = Reference(field(statement, "source"), name)
         declaration = statement.child_by_field_name("declaration") or statement
         if declaration.type in _TYPES:
             scope.setdefault(field(declaration, "name"), None)
-        for export in _declared(declaration, _doc(statement)):
+        for export in _declared(declaration, doc):
             earlier = scope.get(export.name)  # an overload, which is where the doc comment is
             scope[export.name] = replace(export, doc=export.doc or getattr(earlier, "doc", ""))
-    for statement in statements:
+    for statement, doc in zip(statements, docs, strict=True):
         if statement.type == "export_statement" and not has(statement, "type"):
-            for name, item in _exported(statement, scope, found.stars):
+            for name, item in _exported(statement, doc, scope, found.stars):
                 if isinstance(item, Export) and item.name != name:
                     signature = item.signature.replace(item.name, name, 1)
                     item = replace(item, name=name, signature=signature)
@@ -52,14 +53,14 @@ def outline(source: str) -> Outline:
 
 
 def _exported(
-    statement: Node, scope: dict[str, Export | Reference | None], stars: list[str]
+    statement: Node, doc: str, scope: dict[str, Export | Reference | None], stars: list[str]
 ) -> Iterator[tuple[str, Export | Reference | None]]:
     spec = field(statement, "source")
     if declaration := statement.child_by_field_name("declaration"):
         for export in _declared(declaration, ""):
             yield "default" if has(statement, "default") else export.name, scope[export.name]
     elif value := statement.child_by_field_name("value"):
-        yield "default", scope.get(text(value), _describe("default", value, _doc(statement)))
+        yield "default", scope.get(text(value), _describe("default", value, doc))
     elif has(statement, "*") and not statement.has_error:  # the grammar lacks `export type *`
         stars.append(spec)
     for clause in statement.named_children:
@@ -139,13 +140,14 @@ def _annotation(code: str) -> object:
     return Code(one_line(code.removeprefix(":"))) if code else Parameter.empty
 
 
-def _doc(statement: Node) -> str:
+def _doc(statements: list[Node], index: int) -> str:
     """The `/** comment */` just above a statement, or else the `//` lines there."""
     lines: list[str] = []
-    node = statement
-    while (above := node.prev_sibling) and above.type == "comment":
-        comment = text(above)
-        trails = above.prev_sibling and above.prev_sibling.end_point.row == above.start_point.row
+    if statements[index].type == "comment":
+        return ""
+    while index and (above := statements[index - 1]).type == "comment":
+        node, comment = statements[index], text(above)
+        trails = index > 1 and statements[index - 2].end_point.row == above.start_point.row
         if above.end_point.row < node.start_point.row - 1:
             break
         if comment.startswith("/**"):
@@ -153,5 +155,5 @@ def _doc(statement: Node) -> str:
         if trails or not comment.startswith("//"):
             break
         lines.insert(0, comment.lstrip("/").strip())
-        node = above
+        index -= 1
     return "\n".join(lines)

@@ -3,9 +3,10 @@
 import { makeConsole, show } from "./show.js";
 import { ConversionError, decode, encode } from "./values.js";
 
-const host = globalThis.__host;
+// Taken now, since a cell may declare variables of these names.
+const { Error, JSON, Object, Promise, Proxy, Reflect, String, __host: host } = globalThis;
 delete globalThis.__host;
-globalThis.console = makeConsole((stream, text) => host("write", stream, text));
+globalThis.console = makeConsole((stream, text) => host("write", stream, text.toWellFormed()));
 
 // Errors that Python raised, by their number there, so that one left uncaught is raised again.
 const raised = new WeakMap();
@@ -16,12 +17,23 @@ function raise({ message, number }) {
   throw error;
 }
 
+// The stack from where an error was made, without the constructors of the author's error classes.
+function stackOf(error) {
+  let stack = String(error.stack ?? "");
+  const classes = [];
+  for (let kind = error.constructor; kind?.name; kind = Object.getPrototypeOf(kind)) {
+    classes.push(`    at ${kind.name} (`);
+  }
+  while (classes.some(frame => stack.startsWith(frame))) stack = stack.replace(/.*\n?/, "");
+  return stack;
+}
+
 function describe(error) {
   const isError = error instanceof Error;
   return JSON.stringify({
     name: isError ? String(error.name) : "",
-    message: isError ? String(error.message) : show(error),
-    stack: isError ? String(error.stack ?? "") : "",
+    message: isError ? String(error.message).toWellFormed() : show(error),
+    stack: isError ? stackOf(error) : "",
     number: raised.get(error),
   });
 }

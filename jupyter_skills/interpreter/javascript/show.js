@@ -1,5 +1,9 @@
 // Values as text, for `console` and for an agent: JSON wherever JSON can say it.
 
+// Taken now, since a cell may declare variables of these names.
+const { Array, ArrayBuffer, Date, Error, JSON, Map, Object, Promise, RegExp, Set, String } =
+  globalThis;
+
 export function show(value, parents = []) {
   switch (typeof value) {
     case "string":

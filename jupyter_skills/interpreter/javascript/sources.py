@@ -11,7 +11,7 @@ from jupyter_skills.interpreter.resolver import Module
 def json_module(module: Module) -> str:
     """Export a JSON file's value as the default, and the keys of an object by name."""
     try:
-        value = json.loads(module.source)
+        value = json.loads(module.source, parse_constant=_refuse)
     except (ValueError, RecursionError) as error:
         message = f"The file is not valid JSON: {getattr(error, 'msg', error)}."
         line = getattr(error, "lineno", None)
@@ -28,6 +28,10 @@ def python_module(spec: str, functions: list[str], constants: dict[str, Any]) ->
     calls = {name: call.format(json.dumps(name), json.dumps(spec)) for name in functions}
     data = {name: f"__skills.decode({json.dumps(encode(v))})" for name, v in constants.items()}
     return _module(calls | data)
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"it has no {constant}")
 
 
 def _module(values: dict[str, str]) -> str:

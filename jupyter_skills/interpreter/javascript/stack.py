@@ -80,7 +80,8 @@ class Scripts:
             if function and (len(frames) > 1 or function not in ("<eval>", "<anonymous>"))
         ]
         # An error of the parser has a place but no function; one of `JSON.parse` has both.
-        kind = SkillSyntaxError if name == "SyntaxError" and len(lines) == 1 else ScriptError
+        running = any(function for function, _, _ in frames)
+        kind = SkillSyntaxError if name == "SyntaxError" and not running else ScriptError
         _, path, line = frames[0] if frames else ("", path, None)
         return kind("\n".join(lines), path=path, line=line)
 

@@ -1,9 +1,10 @@
 """Syntax trees of TypeScript, and of JavaScript, which the same grammar reads."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 _LANGUAGE = Language(tree_sitter_typescript.language_typescript())
 
@@ -47,6 +48,17 @@ def walk(root: Node, skip: frozenset[str] = frozenset()) -> Iterator[Node]:
         if node.type not in skip:
             yield node
             stack.extend(reversed(node.children))
+
+
+def find(root: Node, kinds: frozenset[str]) -> list[Node]:
+    """The nodes of some kinds, outer before inner. On a large tree this is faster than `walk`."""
+    nodes = QueryCursor(_query(kinds)).captures(root).get("node", [])
+    return sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte))
+
+
+@cache
+def _query(kinds: frozenset[str]) -> Query:
+    return Query(_LANGUAGE, f"[{' '.join(f'({kind})' for kind in kinds)}] @node")
 
 
 def bound_names(pattern: Node | None) -> Iterator[str]:

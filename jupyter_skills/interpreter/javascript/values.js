@@ -1,5 +1,8 @@
 // Values cross as JSON. What JSON would alter becomes {"$js": [kind, content]}; see values.py.
 
+// Taken now, since a cell may declare variables of these names.
+const { ArrayBuffer, BigInt, Date, Map, Number, Object, Set, String, Uint8Array } = globalThis;
+
 const TAG = "$js";
 const tagged = (kind, content) => ({ [TAG]: [kind, content] });
 const { parse, stringify } = JSON;

@@ -5,6 +5,7 @@ private names of quickjs-rs. It is run as a script, and imports nothing else of 
 """
 
 import bisect
+import importlib.util
 import json
 import marshal
 import os
@@ -12,12 +13,17 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import wasmtime
-from quickjs_rs import _engine, _wasmtime, transform_source
-from quickjs_rs._transform import TransformError
+
+if __name__ == "__main__" and (_package := importlib.util.find_spec("quickjs_rs")):
+    # Its __init__ imports asyncio, which is not needed here and takes a quarter of the start.
+    sys.modules[_package.name] = importlib.util.module_from_spec(_package)
+
+from quickjs_rs import _engine, _wasmtime
+from quickjs_rs._transform import TransformError, transform_module_source
 
 NATIVE_STACK = 2 * 2**20  # the most that wasmtime grants: about 2,400 nested calls
 # QuickJS checks no stack under WebAssembly, and its own small one would overflow into its data
@@ -46,7 +52,7 @@ def ask(*question: Any) -> Any:
 def strip_types(source: str) -> tuple[str, None] | tuple[None, tuple[str, int | None]]:
     """Return TypeScript as JavaScript, or else the first syntax error and its line."""
     try:
-        return transform_source("module.ts", source), None
+        return transform_module_source("module.ts", source), None
     except wasmtime.Trap:
         return None, ("The code is nested too deeply", None)
     except TransformError as error:
@@ -56,7 +62,7 @@ def strip_types(source: str) -> tuple[str, None] | tuple[None, tuple[str, int | 
     # What is appended fails in another way, even inside a comment or a template.
     def fails(count: int) -> bool:
         try:
-            transform_source("module.ts", "\n".join([*lines[:count], "\x01*/\x01`\x01"]))
+            transform_module_source("module.ts", "\n".join([*lines[:count], "\x01*/\x01`\x01"]))
         except TransformError as error:
             return message in str(error)
         return False
@@ -100,6 +106,8 @@ class Context:
                 outcome = self._run_cell(cell, offset)
         except _engine.JSError as error:
             name, message, stack = error.args
+            if message.startswith("call status="):  # there was no room for the request itself
+                return "memory", ""
             outcome = "!" + json.dumps({"name": name, "message": message, "stack": stack or ""})
             self._drain()
         if outcome.startswith("="):
@@ -165,8 +173,9 @@ class Context:
         return name or None
 
     def _load(self, name: str) -> str | None:
-        source = self._sources.get(name)
-        return self._strip(name, source) if source and name.endswith(".ts") else source
+        source = self._sources[name]
+        code = self._strip(name, source) if name.endswith(".ts") else source
+        return ";" if code == "" else code  # the engine takes an empty module for a missing one
 
     def _strip(self, name: str, source: str) -> str | None:
         code, error = strip_types(source)
@@ -198,10 +207,18 @@ def serve() -> None:
     strip_types("")
     tell("done", "ready")
     contexts: dict[int, Context] = {}
+    spare: list[Context] = []
     while True:
-        match _inbox.get():
+        try:
+            message = _inbox.get(timeout=None if spare else 0.05)
+        except Empty:  # a pause, in which to make the heap that the next edit will need
+            spare.append(Context())
+            continue
+        match message:
             case "run", key, *arguments:
-                context = contexts[key] = contexts.get(key) or Context()
+                if key not in contexts:
+                    contexts[key] = spare.pop() if spare else Context()
+                context = contexts[key]
                 try:
                     outcome = context.run(*arguments)
                 except wasmtime.Trap as trap:

@@ -41,10 +41,8 @@ class LocalPython:
         self._import_skill = import_skill
 
     def describe(self, skill: Skill, file: str) -> Reply:
-        module = self._import_skill(skill.name)
         functions, constants = [], {}
-        for name in module.__all__:
-            value = getattr(module, name)
+        for name, value in self._import_skill(skill.name).__link__.everything().items():
             if inspect.isroutine(value):
                 functions.append(name)
                 continue
