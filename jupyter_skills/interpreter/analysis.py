@@ -4,7 +4,7 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 
 from jupyter_skills.errors import Problem, Severity, SkillError, did_you_mean
@@ -17,7 +17,7 @@ from jupyter_skills.interpreter.python import outline as python
 from jupyter_skills.interpreter.python.imports import own_stem
 from jupyter_skills.interpreter.resolver import Module, Resolver, is_installed, is_python_folder
 from jupyter_skills.library.view import SkillView
-from jupyter_skills.skill.model import Skill
+from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 PARSE_SECONDS = 60
 
@@ -78,7 +78,7 @@ def _syntax_problem(module: Module) -> Problem | None:
 @lru_cache(maxsize=1024)
 def _parse(source: str, typescript: bool) -> tuple[str, int | None] | None:
     """Have the engine that would run a module parse it, so that the two always agree."""
-    code, fault = _engine().request(("check", source, typescript), PARSE_SECONDS, print)
+    code, fault = _engine().request(("check", source, typescript), PARSE_SECONDS)
     if code == "timeout" and isinstance(fault, str):
         return f"The file takes more than {PARSE_SECONDS} s to parse", None
     if fault is None:
@@ -101,8 +101,18 @@ def _javascript_imports(module: Module, resolver: Resolver) -> Iterator[Problem]
         try:
             resolver.resolve_javascript(module, spec)
         except SkillError as error:
+            problem = _import_problem(error, module, line)
             if not is_type:
-                yield _import_problem(error, module, line)
+                yield problem
+            elif not _may_name_types(spec, module):
+                message = f"{problem.message} The skill loads only while no value of it is used."
+                yield replace(problem, severity="warning", message=message)
+
+
+def _may_name_types(spec: str, module: Module) -> bool:
+    """Whether TypeScript might find what the engine does not: a package, or a declaration file."""
+    is_package = not spec.startswith((".", IMPORT_PREFIX))
+    return is_package or any(name.endswith(".d.ts") for name in module.skill.files.stamps())
 
 
 def _python_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:

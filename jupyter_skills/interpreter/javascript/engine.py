@@ -52,6 +52,10 @@ class Child:
             raise
 
 
+def _ignore(*message: Any) -> None:
+    """Answers every question with None, so that no import resolves."""
+
+
 class Engine:
     """Runs one request at a time, in a child that is started when there is none."""
 
@@ -74,7 +78,7 @@ class Engine:
         self,
         message: Message,
         timeout: float,
-        handle: Callable[..., Any],
+        handle: Callable[..., Any] = _ignore,
         stop: threading.Event | None = None,
     ) -> Message:
         """Send a request and return the answer, passing what comes in between to `handle`.
@@ -109,7 +113,7 @@ class Engine:
         self.close()
         child = self._child = Child()
         try:
-            if _converse(child, START_SECONDS, print) != ("ready",):
+            if _converse(child, START_SECONDS, _ignore) != ("ready",):
                 raise UnavailableError("The JavaScript engine did not finish starting. Try again.")
         except BaseException:
             child.kill()
@@ -151,7 +155,7 @@ def _stop(child: Child) -> str:
         if child.kill.alive:
             child.send("stop", None)
             with suppress(UnavailableError):
-                answer = _converse(child, GRACE_SECONDS, lambda *ignored: None)
+                answer = _converse(child, GRACE_SECONDS, _ignore)
     finally:
         if len(answer) < 2 or answer[0] not in ("value", "error", "pending"):
             child.kill()
