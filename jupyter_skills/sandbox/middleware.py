@@ -90,7 +90,7 @@ class ShellMiddleware(AgentMiddleware[Any, Any, Any], ABC):
         try:
             return self._prepare(self._order.wait(request))
         except SkillError as error:
-            text = f"Error: the command did not run, as the skills could not be copied. {error}"
+            text = f"Error: the command did not run. {error}"
             call = request.tool_call["id"]
             return ToolMessage(text, name="execute", tool_call_id=call, status="error")
 

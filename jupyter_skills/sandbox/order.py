@@ -11,6 +11,8 @@ from itertools import takewhile
 from langchain.tools.tool_node import ToolCallRequest
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 
+from jupyter_skills.errors import SkillError
+
 _WRITING_TOOLS = ("write_file", "edit_file", "delete")
 _REMEMBERED = 1000
 _PATIENCE = 5
@@ -34,13 +36,19 @@ class WriteOrder:
             self._changed.notify_all()
 
     def wait(self, request: ToolCallRequest) -> list[ToolCall]:
-        """Wait for the writes that come before this call, and return those that succeeded."""
+        """Wait for the writes that come before this call, and return them. Raises if one failed."""
         reply = _last_reply(request)
         before = takewhile(lambda call: call["id"] != request.tool_call["id"], reply.tool_calls)
         writes = {(reply.id, c["id"]): c for c in before if c["name"] in _WRITING_TOOLS}
         with self._changed:
             self._changed.wait_for(lambda: writes.keys() <= self._succeeded.keys(), _PATIENCE)
-            return [call for key, call in writes.items() if self._succeeded.get(key)]
+            ended = {key: self._succeeded[key] for key in writes if key in self._succeeded}
+        if not all(ended.values()):
+            raise SkillError(
+                "A write that came before it in the same reply was not applied at once. "
+                "See how that ended, and then run the command again if it still makes sense."
+            )
+        return [writes[key] for key in ended]
 
 
 def _last_reply(request: ToolCallRequest) -> AIMessage:
