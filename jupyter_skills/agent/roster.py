@@ -1,6 +1,8 @@
 """The agents of a workspace, and which skills each has."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from jupyter_skills.agent.host import Host
 from jupyter_skills.errors import NotFoundError, did_you_mean
@@ -45,6 +47,11 @@ def roster(host: Host) -> list[Member]:
         Member(GENERAL_PURPOSE, "Takes any task, in a context of its own."),
         *custom,
     ]
+
+
+def agent_of(metadata: Mapping[str, Any]) -> str:
+    """The name of the agent that calls a model, from the call's metadata."""
+    return metadata.get("lc_agent_name") or MAIN
 
 
 def find_member(host: Host, name: str) -> Member:

@@ -9,13 +9,13 @@ from contextlib import closing, suppress
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.runnables import ensure_config
 
 from jupyter_skills.agent import models
 from jupyter_skills.agent.halt import Halt, Halted, current_halt
 from jupyter_skills.agent.host import Host
 from jupyter_skills.agent.recorder import MODES, Recorder
-from jupyter_skills.agent.roster import roster
-from jupyter_skills.agent.scripted import current_agent
+from jupyter_skills.agent.roster import agent_of, roster
 from jupyter_skills.agent.trace import Trace
 from jupyter_skills.errors import SkillError
 
@@ -61,11 +61,7 @@ class Run:
         finally:
             self._halt.set()
             trace.seconds += time.monotonic() - started
-            if trace.status == "running":
-                trace.status = "stopped"
-            for step in trace.steps:
-                if step.state == "running":
-                    step.state = "pending" if trace.status == "paused" else "stopped"
+            _bring_to_rest(trace)
             if not self._unwound.is_set():
                 self._interrupt()
                 self._unwound.wait(UNWIND_SECONDS)
@@ -129,7 +125,15 @@ class _ModelErrors(BaseCallbackHandler):
         self.agents: dict[BaseException, str] = {}
 
     def on_llm_error(self, error: BaseException, **details: Any) -> None:
-        self.agents[error] = current_agent()
+        self.agents[error] = agent_of(ensure_config()["metadata"])
+
+
+def _bring_to_rest(trace: Trace) -> None:
+    if trace.status == "running":
+        trace.status = "stopped"
+    for step in trace.steps:
+        if step.state == "running":
+            step.state = "pending" if trace.status == "paused" else "stopped"
 
 
 def _data(file: dict[str, str]) -> bytes:

@@ -12,7 +12,7 @@ from langchain_core.runnables import Runnable, ensure_config
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 
-from jupyter_skills.agent.roster import MAIN
+from jupyter_skills.agent.roster import agent_of
 from jupyter_skills.errors import SkillError
 
 Reply = str | ToolCall | Sequence[str | ToolCall] | AIMessage
@@ -55,8 +55,10 @@ class ScriptedModel(BaseChatModel):
     def bind_tools(self, tools: Sequence[Any], **options: Any) -> Runnable[Any, AIMessage]:
         return self.bind(tools=[convert_to_openai_tool(tool) for tool in tools])
 
-    def _generate(self, messages: list[BaseMessage], *args: Any, **options: Any) -> ChatResult:
-        agent = current_agent()
+    def _generate(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **options: Any
+    ) -> ChatResult:
+        agent = agent_of(run_manager.metadata if run_manager else ensure_config()["metadata"])
         with self._lock:
             self._requests.append(messages)
             reply = next(self._scripts.get(agent) or self._scripts.get(None, iter(())), None)
@@ -65,11 +67,6 @@ class ScriptedModel(BaseChatModel):
             raise SkillError(f"{message} script, or set a new ScriptedModel.")
         answer = _as_message(reply(messages) if callable(reply) else reply)
         return ChatResult(generations=[ChatGeneration(message=answer)])
-
-
-def current_agent() -> str:
-    """The name of the agent whose model is being called."""
-    return ensure_config()["metadata"].get("lc_agent_name") or MAIN
 
 
 def _as_message(reply: Any) -> AIMessage:

@@ -11,7 +11,7 @@ from jupyter_skills.errors import LimitError
 
 
 class StepLimitMiddleware(AgentMiddleware[Any, Any]):
-    """Counts the replies since the last prompt, so the count needs no state and outlasts a pause."""
+    """Counts the replies since the last prompt, which needs no state and outlasts a pause."""
 
     def __init__(self, host: Host, agent: str) -> None:
         self._host = host

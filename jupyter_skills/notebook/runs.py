@@ -30,7 +30,7 @@ class CellRun:
     variable: str | None = None
     trace: Trace | None = None
     carded: set[str] = field(default_factory=set)
-    output: DisplayHandle = field(default_factory=DisplayHandle)
+    output: Any = field(default_factory=DisplayHandle)
     cell: contextvars.Context = field(default_factory=contextvars.copy_context)
     """Tells the kernel which cell a thread's output belongs to."""
 
@@ -40,7 +40,7 @@ class KernelRuns:
 
     def __init__(self, shell: InteractiveShell) -> None:
         self._shell = shell
-        self._kernel = getattr(shell, "kernel", None)
+        self._kernel: Any = getattr(shell, "kernel", None)
         self._paused: dict[str, CellRun] = {}  # by conversation
         self._watched: set[Workspace] = set()
         self._turn = threading.RLock()  # one run at a time, whether in a cell or between cells
@@ -51,19 +51,14 @@ class KernelRuns:
 
     def start(self, run: CellRun, prompt: str, agent: str, conversation: str) -> Trace:
         with self._my_turn():
-            left = self._paused.pop(conversation, None)
-            if left and left.trace:
-                note = "A later prompt took this run's place. Its requests can still be settled."
-                self._draw(left, left.trace, note)
-            start = partial(
-                run.workspace.agents.run, prompt, agent=agent, conversation=conversation
-            )
+            agents, left = run.workspace.agents, self._paused.get(conversation)
+            start = partial(agents.run, prompt, agent=agent, conversation=conversation)
             try:
                 return self._follow(run, start)
-            except SkillError:
-                if left:  # the prompt was never sent
-                    self._paused[conversation] = left
-                raise
+            finally:
+                if left and left.trace and run.trace:
+                    note = "A later prompt took this run's place. Its requests stay open."
+                    self._draw(left, left.trace, note)
 
     def resume(self, workspace: Workspace, trace: Trace) -> Trace:
         """Go on with a run in the current cell, and in its own too if this kernel began it."""
@@ -121,7 +116,7 @@ class KernelRuns:
         self._in_cell = True
 
     def _cell_ends(self, result: object) -> None:
-        """Resume before the next cell, so that a notebook which approves runs the same each time."""
+        """Resume before the next cell, so that a notebook which approves always runs alike."""
         with suppress(KeyboardInterrupt):
             while self._due and self._paused:
                 self._due = False
@@ -134,7 +129,7 @@ class KernelRuns:
             self._changed()
         if self._paused and getattr(self._kernel, "saved_sigint_handler", None) == signal.SIG_IGN:
             # An idle kernel ignores the stop button. This is the handler that it goes back to.
-            self._kernel.saved_sigint_handler = lambda *_: self._stop()  # type: ignore[union-attr]
+            self._kernel.saved_sigint_handler = lambda *_: self._stop()
 
     def _resume_between_cells(self) -> None:
         with self._turn:
