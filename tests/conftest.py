@@ -2,7 +2,7 @@ import pytest
 
 from jupyter_skills import Workspace
 
-pytest_plugins = ["tests.support.kernel", "tests.support.postgres"]
+pytest_plugins = ["tests.support.cli", "tests.support.kernel", "tests.support.postgres"]
 
 
 @pytest.fixture(autouse=True)

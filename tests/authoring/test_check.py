@@ -1,0 +1,154 @@
+"""What `check` finds, and what it leaves alone."""
+
+import re
+
+import pytest
+
+from tests.support import REPOSITORY, make_skill, manifest, write
+
+KEY = "sk-ant-" + "api03-Zk81hQp2Lw9XbT4mNc7RvY5a"
+TS = {"entrypoint": "index.ts"}
+PY = {"entrypoint": "main.py"}
+RANDOM = "from random import choice as pick\n\ndef f():\n    return pick('ab')\n"
+BOTH_SOURCES = "sources: {a: {path: a}, b: {path: b}}"
+
+
+def found(cli, line="check", code=0):
+    problems = cli(f"{line} --json", code)["problems"]
+    return [
+        (p["path"].rpartition("/tide/")[2], p["line"], p["code"], p["severity"]) for p in problems
+    ]
+
+
+FAULTS = [
+    (TS, {}, "SKILL.md:5 entrypoint error"),
+    ({"entrypoint": "../other.ts"}, {"../other.ts": ""}, "SKILL.md:5 entrypoint error"),
+    (TS, {"index.ts": "\nexport { a } from './lost';\n"}, "index.ts:2 import error"),
+    (TS, {"index.ts": "import { unused } from './lost';\n"}, "index.ts:1 import warning"),
+    (TS, {"index.ts": "import 'node:fs';\n"}, "index.ts:1 import error"),
+    (TS, {"index.ts": "export * from '@/skills/lost';\n"}, "index.ts:1 import error"),
+    (PY, {"main.py": "from .lost import a\n"}, "main.py:1 import error"),
+    (PY, {"main.py": "import no_such_package\n"}, "main.py:1 import-not-installed warning"),
+    (TS, {"index.ts": "type A = 1;\n\nexport const a = ;\n"}, "index.ts:3 syntax error"),
+    ({}, {"scripts/a.py": "print(1)\ndef (:\n"}, "scripts/a.py:2 syntax error"),
+    ({}, {"scripts/a.sh": "echo a\nif then\n"}, "scripts/a.sh:2 syntax error"),
+    ({}, {"scripts/a": "#!/bin/sh\nfi\n"}, "scripts/a:2 syntax error"),
+    (
+        {},
+        {"scripts/a.js": "const fs = require('fs');\nlet = = 1;\n"},
+        "scripts/a.js:2 syntax error",
+    ),
+    ({}, {"assets/sample.py": "def {{ name }}():\n"}, "assets/sample.py:1 syntax note"),
+    ({}, {"scripts/a.sh": "echo a\r\n"}, "scripts/a.sh:1 shell-line-ends error"),
+    ({"body": "One.\nSee [it](references/a.md).\n"}, {}, "SKILL.md:6 broken-link warning"),
+    ({"body": "[It](A.md)\n"}, {"a.md": ""}, "SKILL.md:5 broken-link warning"),
+    ({"body": "`python scripts/b.py`\n"}, {"scripts/a.py": ""}, "SKILL.md:5 missing-script error"),
+    ({"body": "\nbash {baseDir}/b.sh\n"}, {}, "SKILL.md:6 missing-script error"),
+    (
+        TS,
+        {"index.ts": "\nexport const a = () => Date.now();\n"},
+        "index.ts:2 nondeterministic note",
+    ),
+    (PY, {"main.py": RANDOM}, "main.py:4 nondeterministic note"),
+    ({"body": "A line.\n" * 501}, {}, "SKILL.md:5 long-body warning"),
+    ({"body": "潮汐" * 4000}, {}, "SKILL.md:5 long-body warning"),
+    ({"body": "One.\nT\u200bwo.\n"}, {}, "SKILL.md:6 invisible-unicode warning"),
+    ({}, {"notes.txt": f"\nkey = {KEY}\n"}, "notes.txt:2 secret warning"),
+]
+
+
+@pytest.mark.parametrize(("fields", "files", "expected"), FAULTS, ids=[f[2] for f in FAULTS])
+def test_each_fault_has_its_code_and_line(root, cli, fields, files, expected):
+    make_skill(root / "skills", "tide", files, **fields)
+    name, line, code, severity = re.split("[: ]", expected)
+    assert found(cli, code=severity == "error") == [(name, int(line), code, severity)]
+    shown = cli("check tide --strict", severity != "note")
+    assert f"skills/tide/{name}:{line}: {severity}: " in shown
+    assert KEY not in shown
+
+
+def test_a_good_skill_gives_no_problem(root, cli):
+    body = """\
+See [the guide](references/my%20guide.md#top), [the site](https://example.org/a.md) and [top](#top).
+Run `python scripts/a.py --fast`, or `bash "$SKILL_DIR/scripts/a.sh"`. A project may have its own
+scripts/build.py. Set API_KEY=your-api-key-goes-here-0123456789. 👩‍🔬 می‌خواهم
+
+```md
+[An example](not/there.md)
+```
+"""
+    files = {
+        "references/my guide.md": "[Back](../SKILL.md)\n",
+        "scripts/a.py": "\ufeffimport anything_at_all\r\n",
+        "scripts/a.sh": "shopt -s extglob\nls !(a)\n",
+        "scripts/a.js": "#!/usr/bin/env node\nif (!module) return;\n",
+        "index.ts": "import type { A } from 'pkg';\nexport const day = (t: A) => new Date(t);\n",
+        "logo.png": b"\x89PNG\0\xff",
+    }
+    make_skill(root / "skills", "tide", files, body=body, **TS)
+    assert found(cli, "check --strict") == []
+    assert "meets the specification; stock Deep Agents loads it" in cli("check")
+
+
+def test_the_example_skills_are_clean(cli):
+    report = cli(f"check {REPOSITORY / 'notebooks/skills'} --strict --json")
+    assert (len(report["skills"]), report["problems"]) == (3, [])
+
+
+def test_nothing_of_a_skill_runs(root, cli):
+    mark = root / "ran"
+    files = {
+        "main.py": f"open({str(mark)!r}, 'w')\n",
+        "scripts/a.sh": f"touch {mark}\necho $(touch {mark})\n",
+        "scripts/a.mjs": "while (true) {}\n",
+    }
+    make_skill(root / "skills", "tide", files, **PY)
+    assert found(cli) == []
+    assert not mark.exists()
+
+
+def test_shadowed_skills_and_descriptions_that_are_alike(root, cli):
+    write(root, {"skills.yaml": BOTH_SOURCES})
+    make_skill(root / "a", "tide", description="Reads tide tables for a harbour.")
+    make_skill(root / "b", "tide", description="Reads tide tables for a harbour.")
+    make_skill(root / "b", "winds", description="Forecasts the wind. Use when sailing.")
+    assert found(cli) == [("SKILL.md", 2, "shadowed", "note")]
+    make_skill(root / "b", "ebb", description="Use to read the tide table of harbours.")
+    [problem] = cli("check ebb --json")["problems"]
+    assert (problem["code"], problem["line"]) == ("similar-description", 3)
+    assert "'tide'" in problem["message"]
+
+
+def test_it_takes_any_folder_and_leaves_no_state(root, tmp_path, cli):
+    clone = tmp_path / "clone"
+    make_skill(clone / "plugins/sea/skills", "tide")
+    write(clone, {"extras/broken/SKILL.md": "No frontmatter.\n"})
+    report = cli(f"check {clone} --json", 1)
+    assert [(s["name"], s["stock"]) for s in report["skills"]] == [
+        ("broken", "drops"),
+        ("tide", "loads"),
+    ]
+    assert found(cli, f"check {clone}/plugins/sea/skills/tide/SKILL.md") == []
+    assert not [*root.glob(".jupyter-skills"), *clone.rglob(".jupyter-skills")]
+    assert "no such folder" in cli(f"check {clone}/lost", 1)
+
+
+def test_a_skill_in_a_store_is_checked_and_fixed_with_history(root, ws, cli):
+    write(root, {"skills.yaml": "sources: {team: {store: sqlite}}"})
+    path = "/skills/team/tide/SKILL.md"
+    ws.write(path, manifest("tide", "Reads tides. Use for: harbours"))
+    assert found(cli) == [("SKILL.md", 3, "unquoted-value", "warning")]
+    assert found(cli, "check --fix") == []
+    assert "+description: 'Reads tides. Use for: harbours'" in ws.history()[0].diff()
+
+
+def test_the_manual_lists_every_code():
+    """A code is the text that stands before a message or a severity where a problem is made."""
+    listed = re.findall(
+        r"^\| `([a-z-]+)` \|", (REPOSITORY / "docs/check-codes.md").read_text(), re.M
+    )
+    parts = ("skill", "library", "authoring/check", "interpreter")
+    files = (file for part in parts for file in (REPOSITORY / "jupyter_skills" / part).glob("*.py"))
+    source = "".join(file.read_text() for file in files)
+    makers = r"(?:[pP]roblem|report|_warn|_Unloadable)\((?:[^()\"]|\([^()]*\))*?,\s+\"([a-z-]+)\","
+    assert set(re.findall(makers, source)) - {"error", "warning"} == set(listed)
