@@ -2,7 +2,7 @@
 
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -16,7 +16,7 @@ from jupyter_skills.agent.roster import agent_of
 from jupyter_skills.errors import SkillError
 
 Reply = str | ToolCall | Sequence[str | ToolCall] | AIMessage
-Script = Sequence[Reply | Callable[[list[BaseMessage]], Reply]]
+Script = Iterable[Reply | Callable[[list[BaseMessage]], Reply]]
 
 
 def call(tool: str, /, **arguments: Any) -> ToolCall:

@@ -1,6 +1,8 @@
 """Keeps the skills of one source up to date, and parses only what has changed."""
 
+import gc
 from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -43,8 +45,9 @@ class Discovery:
             listing = self._source.scan()
             if listing is self._listing or listing == self._listing:
                 return self._found
-            self._parse_changes(listing)
-            found = self._collect(listing)
+            with _collector_paused():
+                self._parse_changes(listing)
+                found = self._collect(listing)
             self._listing = listing
         except UnavailableError as error:
             message = f"The source {self._source.name!r} is unavailable. {error}"
@@ -107,6 +110,18 @@ class Discovery:
             tuple(skill for skill in skills if isinstance(skill, BrokenSkill)),
             tuple(owned.get(None, ())),
         )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes many lasting objects and no cycles, so a search for garbage only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _misplacements(folder: str, home: Home, homes: Container[str]) -> Iterator[Problem]:

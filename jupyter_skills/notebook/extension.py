@@ -23,7 +23,10 @@ class SkillMagics(Magics):
     @line_magic
     def load_skill(self, line: str) -> Any:
         """`%load_skill NAME [as ALIAS]`: show a skill, tell the agent, and bind its entrypoint."""
-        return self._run("load_skill", line)
+        from jupyter_skills.interpreter.javascript.engine import head_start
+
+        with head_start():
+            return self._run("load_skill", line)
 
     @no_var_expand
     @line_magic

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from jupyter_skills.current import current_workspace
+from jupyter_skills.interpreter.javascript.engine import head_start
 from jupyter_skills.interpreter.syntax import rewrite
 
 
@@ -12,4 +12,7 @@ def rewrite_cell(cell: str) -> str:
 
 
 def import_names(spec: str, *names: str) -> Any:
-    return current_workspace().interpreter.import_names(spec, *names)
+    with head_start():
+        from jupyter_skills.current import current_workspace
+
+        return current_workspace().interpreter.import_names(spec, *names)

@@ -7,8 +7,8 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any
@@ -50,6 +50,24 @@ class Child:
         except BaseException:
             self.kill()  # half a message may have gone
             raise
+
+
+_early: list[Child] = []
+
+
+@contextmanager
+def head_start() -> Iterator[None]:
+    """Let a child start while the rest of the package is first imported, which takes as long.
+
+    The first engine to need a child takes this one. If none has by the end, it is killed.
+    """
+    if "jupyter_skills.workspace" not in sys.modules:
+        _early.append(Child())
+    try:
+        yield
+    finally:
+        while _early:
+            _early.pop().kill()
 
 
 def _ignore(*message: Any) -> None:
@@ -111,7 +129,7 @@ class Engine:
 
     def _start(self) -> Child:
         self.close()
-        child = self._child = Child()
+        child = self._child = _early.pop() if _early else Child()
         try:
             if _converse(child, START_SECONDS, _ignore) != ("ready",):
                 raise UnavailableError("The JavaScript engine did not finish starting. Try again.")

@@ -5,6 +5,7 @@ private names of quickjs-rs. It is run as a script, and imports nothing else of 
 """
 
 import bisect
+import gc
 import importlib.util
 import json
 import marshal
@@ -16,12 +17,12 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-import wasmtime
-
 if __name__ == "__main__" and (_package := importlib.util.find_spec("quickjs_rs")):
+    gc.disable()  # until the engine has started, which makes no garbage
     # Its __init__ imports asyncio, which is not needed here and takes a quarter of the start.
     sys.modules[_package.name] = importlib.util.module_from_spec(_package)
 
+import wasmtime
 from quickjs_rs import _engine, _wasmtime
 from quickjs_rs._transform import TransformError, transform_module_source
 
@@ -197,17 +198,23 @@ def check(source: str, typescript: bool) -> tuple[str | None, Any]:
         context.close()
 
 
-def serve() -> None:
+def start() -> Context:
+    """Load the stripper of types and the engine, and return the first heap."""
     config = wasmtime.Config()
     config.max_wasm_stack = NATIVE_STACK
     with suppress(wasmtime.WasmtimeError):  # with nowhere to keep it, compile at every start
         config.cache = True
     _wasmtime._SHARED_ENGINE = wasmtime.Engine(config)
-    _engine._quickjs_artifact()
     strip_types("")
-    tell("done", "ready")
+    context = Context()
+    gc.enable()
+    return context
+
+
+def serve() -> None:
     contexts: dict[int, Context] = {}
-    spare: list[Context] = []
+    spare = [start()]
+    tell("done", "ready")
     while True:
         try:
             message = _inbox.get(timeout=None if spare else 0.05)
