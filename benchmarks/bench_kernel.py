@@ -77,7 +77,7 @@ def first_import(folder: Path) -> Ratio:
 
     once()  # the machine's first, which compiles the engine
     command = [sys.executable, "-c", PLAIN_QUICKJS]
-    pairs = [(once(), float(subprocess.check_output(command))) for _ in range(5)]
+    pairs = [(once(), float(subprocess.check_output(command))) for _ in range(9)]
     ours, baseline = map(statistics.median, zip(*pairs, strict=True))
     name = "The first TypeScript import in a kernel"
     return Ratio(name, ours, baseline, "plain quickjs-rs starting", faster=3)

@@ -33,7 +33,7 @@ def run(folder: Path) -> Iterator[Ratio]:
             yield Ratio(name, save_to_sidebar(lab, root), restart(lab), "restarting the kernel")
         lab.shut_down_kernels()
     name = "Processor time of an idle kernel with the sidebar, 1,000 skills and a store"
-    yield Ratio(name, idle_time(root), IDLE_SECONDS, "the time that passed", faster=200)
+    yield Ratio(name, idle_time(root), IDLE_SECONDS, "the time that passed", at_most=0.005)
 
 
 def save_to_sidebar(lab: Lab, root: Path) -> float:
