@@ -15,6 +15,7 @@ def fresh_copy(name: str) -> Workspace:
     earlier = current_workspace()
     for skill in earlier.loaded:
         earlier.unload(skill)
+    earlier.model, earlier.tools = None, []
     earlier.close()
     os.chdir(HERE)
     shutil.rmtree(copy, ignore_errors=True)

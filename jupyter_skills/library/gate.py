@@ -189,7 +189,7 @@ def touched(source: Source, edits: Sequence[Edit]) -> list[str]:
 def denial(decision: Decision) -> DeniedError:
     way = "Change the rule in skills.yaml to allow it."
     if decision.operation == "write" and within(decision.path, SKILLS):
-        way = "Work on a copy in a writable source (`%skills fork NAME`), and `publish` that."
+        way = "Work on a copy in a writable source: `%skills fork NAME` makes one."
     return DeniedError(f"{decision.explain()} {way}")
 
 
