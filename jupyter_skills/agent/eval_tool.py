@@ -2,14 +2,13 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 from deepagents.backends.protocol import BackendProtocol
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain.tools import ToolRuntime
-from langchain_core.messages import AIMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import StructuredTool
 
 from jupyter_skills.agent.importable import HEADING, Importable, VirtualView
@@ -20,6 +19,7 @@ from jupyter_skills.interpreter.python.runner import PythonRunner
 from jupyter_skills.interpreter.resolver import Module
 from jupyter_skills.library.backend_view import BackendView
 from jupyter_skills.library.view import SkillView
+from jupyter_skills.middleware import Request, RequestMiddleware, with_instructions
 
 __all__ = ["HEADING", "InterpreterMiddleware"]
 
@@ -33,7 +33,7 @@ Import a skill's code with `await import("@/skills/NAME")`. \
 There are no files, network, timers or packages."""
 
 
-class InterpreterMiddleware(AgentMiddleware[Any, Any]):
+class InterpreterMiddleware(RequestMiddleware):
     """Gives one agent an `eval` tool, and tells it which skills it can import there.
 
     The skills are those in the folders `sources` of a Deep Agents `backend`, or those of `view`.
@@ -73,20 +73,6 @@ class InterpreterMiddleware(AgentMiddleware[Any, Any]):
 
         self.tools = [StructuredTool.from_function(evaluate, aevaluate, "eval", _DESCRIPTION)]
 
-    def wrap_model_call(
-        self,
-        request: ModelRequest[Any],
-        handler: Callable[[ModelRequest[Any]], ModelResponse[Any]],
-    ) -> ModelResponse[Any]:
-        return handler(self._tell(request))
-
-    async def awrap_model_call(
-        self,
-        request: ModelRequest[Any],
-        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
-    ) -> ModelResponse[Any]:
-        return await handler(await asyncio.to_thread(self._tell, request))
-
     def interrupt(self) -> None:
         """Stop the code that is running now. Any thread may call this."""
         for stop in list(self._running):
@@ -98,14 +84,9 @@ class InterpreterMiddleware(AgentMiddleware[Any, Any]):
             while self._sessions:
                 self._sessions.popitem()[1].close()
 
-    def _tell(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+    def _amend(self, request: Request) -> Request:
         text = self._importable.describe()
-        if not text:
-            return request
-        blocks = request.system_message.content_blocks if request.system_message else []
-        text = f"\n\n{text}" if blocks else text
-        message = SystemMessage(content_blocks=[*blocks, {"type": "text", "text": text}])
-        return request.override(system_message=message)
+        return with_instructions(request, text) if text else request
 
     @contextmanager
     def _session(self, runtime: ToolRuntime[Any, Any]) -> Iterator[tuple[Session, threading.Event]]:

@@ -4,23 +4,19 @@ The stock middlewares read once for a conversation, and checkpoint what they rea
 places by name, and hand them a fresh state for each request, of which nothing is kept.
 """
 
-import asyncio
 import html
-from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
 from deepagents.backends import StateBackend
 from deepagents.middleware import memory, skills
-from deepagents.middleware._utils import append_to_system_message
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 
 from jupyter_skills.agent.backend import sources_of
 from jupyter_skills.agent.host import Host
 from jupyter_skills.agent.roster import MAIN, Member
 from jupyter_skills.errors import SkillError
 from jupyter_skills.library.paths import MEMORY, join
+from jupyter_skills.middleware import Request, RequestMiddleware, with_instructions
 from jupyter_skills.skill.files import decode
 from jupyter_skills.skill.model import Skill
 
@@ -28,31 +24,16 @@ LOADED_HEADING = "## Loaded skills"
 _LOADED = "The instructions of these skills are here in full, so you need not read their SKILL.md."
 
 
-class _Fresh(AgentMiddleware[Any, Any], ABC):
+class _Fresh(RequestMiddleware):
     def __init__(self, host: Host, member: Member) -> None:
         self._host = host
         self._member = member
-
-    @abstractmethod
-    def _extend(self, request: ModelRequest[Any]) -> ModelRequest[Any]: ...
-
-    def wrap_model_call(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
-    ) -> ModelResponse[Any]:
-        return handler(self._extend(request))
-
-    async def awrap_model_call(
-        self,
-        request: ModelRequest[Any],
-        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
-    ) -> ModelResponse[Any]:
-        return await handler(await asyncio.to_thread(self._extend, request))
 
 
 class SkillsMiddleware(_Fresh):
     """The list of an agent's skills and, for the main agent, the bodies of the loaded ones."""
 
-    def _extend(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+    def _amend(self, request: Request) -> Request:
         sources = [f"{path}/" for path in sources_of(self._host, self._member)]
         if not sources:
             return request
@@ -61,17 +42,14 @@ class SkillsMiddleware(_Fresh):
         request = _apply(stock, request, skills_metadata=[_entry(s) for s in catalog.values()])
         loaded = self._host.loaded if self._member.name == MAIN else ()
         if bodies := [_body(catalog[name]) for name in loaded if name in catalog]:
-            text = "\n\n".join([LOADED_HEADING, _LOADED, *bodies])
-            return request.override(
-                system_message=append_to_system_message(request.system_message, text)
-            )
+            return with_instructions(request, "\n\n".join([LOADED_HEADING, _LOADED, *bodies]))
         return request
 
 
 class MemoryMiddleware(_Fresh):
     """The memory files that the rules let an agent read."""
 
-    def _extend(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+    def _amend(self, request: Request) -> Request:
         library = self._host.library
         contents = {}
         for path in (join(MEMORY, name) for name in library.memory.files):
@@ -85,7 +63,7 @@ class MemoryMiddleware(_Fresh):
         return _apply(stock, request, memory_contents=contents)
 
 
-def _apply(stock: Any, request: ModelRequest[Any], **state: Any) -> ModelRequest[Any]:
+def _apply(stock: Any, request: Request, **state: Any) -> Request:
     fresh: Any = state
     message = stock.modify_request(request.override(state=fresh)).system_message
     return request.override(system_message=message)

@@ -3,12 +3,11 @@
 import asyncio
 import posixpath
 import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from deepagents.backends.protocol import BackendProtocol, SandboxBackendProtocol
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain.tools.tool_node import ToolCallRequest
 from langchain_core.messages import ContentBlock, SystemMessage, ToolCall, ToolMessage
 from langgraph.types import Command
@@ -16,6 +15,7 @@ from langgraph.types import Command
 from jupyter_skills.errors import SkillError
 from jupyter_skills.library.backend_view import BackendView
 from jupyter_skills.library.view import SkillView
+from jupyter_skills.middleware import Request, RequestMiddleware
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.order import WriteOrder
 from jupyter_skills.sandbox.paths import reverse, translate
@@ -32,7 +32,7 @@ _STOCK_HEADING = "## Shell paths vs. virtual paths"
 Reply = ToolMessage | Command[Any]
 
 
-class ShellMiddleware(AgentMiddleware[Any, Any, Any], ABC):
+class ShellMiddleware(RequestMiddleware):
     """Prepares each command, and tells the agent what its shell can reach.
 
     That replaces Deep Agents' statement that routed paths are out of the shell's reach.
@@ -41,18 +41,6 @@ class ShellMiddleware(AgentMiddleware[Any, Any, Any], ABC):
     def __init__(self, prompt: str) -> None:
         self._prompt = prompt
         self._order = WriteOrder()
-
-    def wrap_model_call(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
-    ) -> ModelResponse[Any]:
-        return handler(self._tell(request))
-
-    async def awrap_model_call(
-        self,
-        request: ModelRequest[Any],
-        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
-    ) -> ModelResponse[Any]:
-        return await handler(self._tell(request))
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]
@@ -94,7 +82,7 @@ class ShellMiddleware(AgentMiddleware[Any, Any, Any], ABC):
             call = request.tool_call["id"]
             return ToolMessage(text, name="execute", tool_call_id=call, status="error")
 
-    def _tell(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+    def _amend(self, request: Request) -> Request:
         blocks: list[ContentBlock] = [
             block
             for block in (request.system_message.content_blocks if request.system_message else [])
