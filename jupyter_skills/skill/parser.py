@@ -66,6 +66,8 @@ def _find_fences(text: str) -> tuple[re.Match[str], re.Match[str]]:
         if "\0" in text:
             message = "The file's encoding is not UTF-8: it holds zero bytes. Save it as UTF-8."
             raise _Unloadable(1, "encoding", message)
+        if text.startswith("---\r"):
+            message = "The lines end in a carriage return alone. Save the file with LF or CRLF."
         raise _Unloadable(1, "no-frontmatter", message)
     line = opening[1].count("\n") + 1
     closing = _CLOSING.search(text, opening.end() - 1)

@@ -166,6 +166,7 @@ def test_a_stop_keeps_the_finished_runs(ws, root):
         ('[{"prompt": "a", "assertion": ["b"]}]', "Did you mean 'assertions'"),
         ('[{"prompt": "a", "files": ["../notes/SKILL.md"]}]', "has no file"),
         ('[{"id": 1, "prompt": "a"}, {"id": 1, "prompt": "b"}]', "Two cases have the id"),
+        ("\n", "The file is empty"),
         ("[]", "nothing to run"),
     ],
 )

@@ -73,10 +73,13 @@ class _Reader:
         self._text = decode(data, path)
 
     def add_to(self, suite: Suite) -> None:
+        if not self._text.strip():
+            self._refuse((), "The file is empty. Give it a list of entries, or delete it.")
         try:
             document = json.loads(self._text, object_pairs_hook=self._object)
         except (ValueError, RecursionError) as error:
-            message = f"This is not JSON: {getattr(error, 'msg', error)}. Check quotes and commas."
+            way = "Check the quotes, and remove any comment, code fence or last comma."
+            message = f"This is not JSON: {getattr(error, 'msg', error)}. {way}"
             raise SkillError(message, path=self._path, line=getattr(error, "lineno", 1)) from None
         top: Key = ("evals",) if isinstance(document, dict) else ()
         entries = document.get("evals") if top else document
