@@ -100,7 +100,8 @@ class Conversations(BaseCheckpointSaver[str]):
         if setting != "sqlite":
             return _postgres_saver(setting.removeprefix("$"))
         folder = state_folder(self._host.root)
-        saver = SqliteSaver(sqlite3.connect(folder / FILE, WAIT_SECONDS, check_same_thread=False))
+        connection = sqlite3.connect(folder / FILE, timeout=WAIT_SECONDS, check_same_thread=False)
+        saver = SqliteSaver(connection)
         with FileLock(folder / "conversations.lock"):  # two switches to WAL at once can fail
             saver.setup()
         saver.conn.execute("PRAGMA synchronous=NORMAL")

@@ -107,7 +107,10 @@ export class Actions {
     notebook.deselectAll();
     notebook.activeCell?.model.sharedModel.setSource(code);
     this._app.shell.activateById(panel.id);
-    await notebook.scrollToItem(notebook.activeCellIndex);
+    // This rejects if another scroll takes its place.
+    await notebook
+      .scrollToItem(notebook.activeCellIndex)
+      .catch(() => undefined);
     if (run) {
       void NotebookActions.run(notebook, panel.sessionContext);
     }

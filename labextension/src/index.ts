@@ -1,9 +1,12 @@
 import {
+  ILabShell,
   ILayoutRestorer,
+  IRouter,
   JupyterFrontEnd,
   JupyterFrontEndPlugin
 } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
+import { PageConfig, URLExt } from '@jupyterlab/coreutils';
 import { IEditorTracker } from '@jupyterlab/fileeditor';
 import { INotebookTracker } from '@jupyterlab/notebook';
 
@@ -43,6 +46,31 @@ const readOnly: JupyterFrontEndPlugin<void> = {
   }
 };
 
+const address: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-skills:address',
+  description:
+    "Keeps the drive's paths out of the page's URL, where a reload would look for a file browser.",
+  autoStart: true,
+  requires: [IRouter],
+  optional: [ILabShell],
+  activate: (
+    app: JupyterFrontEnd,
+    router: IRouter,
+    shell: ILabShell | null
+  ) => {
+    const forget = () => {
+      const path = PageConfig.getOption('treePath');
+      if (app.serviceManager.contents.driveName(path) === DRIVE) {
+        PageConfig.setOption('treePath', '');
+        const url = URLExt.parse(PageConfig.getUrl({}));
+        router.navigate(url.pathname, { skipRouting: true });
+      }
+    };
+    // JupyterLab writes the URL on this same signal, so we come after it.
+    shell?.currentPathChanged.connect(() => queueMicrotask(forget));
+  }
+};
+
 const sidebar: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-skills:sidebar',
   description: "Shows the skills of the active notebook's workspace.",
@@ -66,4 +94,4 @@ const sidebar: JupyterFrontEndPlugin<void> = {
   }
 };
 
-export default [drive, readOnly, sidebar];
+export default [drive, readOnly, address, sidebar];

@@ -29,6 +29,7 @@ def test_edit_and_save_a_skill_in_a_store(lab, root, ws):
     assert "+description: Second." in ws.history()[0].diff()
     assert not ws.pending
 
+    assert "/tree/skills" not in lab.page.url
     lab.reload()
     expect(lab.editor).to_contain_text("Second.")
     ws.approve(ws.write(NOTES, manifest("notes", "Another process.")).id)

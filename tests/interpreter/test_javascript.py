@@ -178,7 +178,7 @@ def test_every_kind_of_statement_has_its_own_line(load, name):
         ("a.ts", "export function f() {\n  return 1;\n\n", 2),
         ("a.ts", "type A = {\n a: 1 }\nlet a: A;\n\nlet a: A;\nlet b;", 5),
         ("a.js", "\n\nlet b = = 2;\n", 3),
-        ("a.json", '{\n"a": 1,\n}', 3),
+        ("a.json", '{\n"a": 1,\nb: 2}', 3),
     ],
 )
 def test_a_syntax_error_has_the_authors_line(load, name, source, line):

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import ipykernel
 import pytest
 
 from tests.support.agent import NOTE, furnish
@@ -96,7 +97,8 @@ def test_the_trace_goes_on_in_its_cell_however_the_request_is_settled(kernel, ws
     click(kernel, cell, "Reject")
     second = listen(kernel, until="+Hello.")
     cards = [m for m in second.messages if m["msg_type"] == "display_data"]
-    assert [m["parent_header"] for m in cards] == [cell.messages[0]["parent_header"]]
+    if ipykernel.version_info >= (7,):  # before that, a thread cannot choose its output's cell
+        assert [m["parent_header"] for m in cards] == [cell.messages[0]["parent_header"]]
     click(kernel, second, "Approve")
     id, text = displays(listen(kernel, until="Finished"))[-1]
     assert id == output
