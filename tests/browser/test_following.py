@@ -6,7 +6,7 @@ import sys
 from playwright.sync_api import expect
 
 from tests.browser.lab import Lab, button, make_notebook
-from tests.support import make_skill, write
+from tests.support import make_skill, manifest, write
 
 WITHOUT_THE_PACKAGE = (
     "import sys; sys.modules['jupyter_skills'] = None; "
@@ -66,3 +66,21 @@ def test_a_kernel_without_the_package_then_a_busy_one(lab, root, server):
         make_skill(root / "skills", "tides")
         expect(lab.skill("tides")).to_be_visible()
     expect(lab.sidebar).not_to_contain_text("Kernel busy")
+
+
+def test_two_notebooks_on_one_workspace_agree(lab, root):
+    rule = "{operations: [write], paths: [/skills/**], mode: interrupt}"
+    write(root, {"skills.yaml": f"sources: {{mine: {{store: sqlite}}}}\npermissions: [{rule}]"})
+    first, second = (make_notebook(root / name) for name in ("first.ipynb", "below/second.ipynb"))
+    lab.open(first)
+    card = lab.run(f"%%skill_write /skills/mine/tides/SKILL.md\n{manifest('tides')}")
+    expect(button(card, "Approve")).to_be_visible()
+    lab.open(second)
+    expect(lab.sidebar).to_contain_text("second.ipynb")
+    button(lab.sidebar, "Approve").click()
+    expect(lab.skill("tides")).to_be_visible()
+    lab.open(first)
+    expect(lab.sidebar).to_contain_text("first.ipynb")
+    expect(lab.skill("tides")).to_be_visible()
+    expect(lab.sidebar.get_by_role("article")).to_have_count(0)
+    expect(card).to_contain_text("approved")

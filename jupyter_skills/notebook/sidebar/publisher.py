@@ -9,6 +9,7 @@ from typing import Any
 
 from jupyter_skills.current import current_workspace
 from jupyter_skills.errors import Problem
+from jupyter_skills.notebook import open_cards
 from jupyter_skills.notebook.sidebar.protocol import PROTOCOL, FromKernel, Update, Whole
 from jupyter_skills.notebook.sidebar.view import View
 from jupyter_skills.notebook.sidebar.watcher import Watcher
@@ -64,6 +65,8 @@ class Publisher:
             elif parts:
                 self._send(Update(kind="update", parts=parts))
             self._sent = encoded
+            if "requests" in parts:
+                open_cards.refresh()
             if (folders := self.view.folders()) != self._watcher.folders:
                 self._watcher.close()
                 self._watcher = Watcher(folders, self._changed.set)
