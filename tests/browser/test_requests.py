@@ -70,7 +70,8 @@ def test_approve_an_agents_write_and_see_the_run_finish(lab, root, ws):
     agents = lab.section("Agents")
     expect(agents).to_contain_text("general-purpose sees 1 skill")
     agents.get_by_text("reviewer").click()
-    expect(agents).to_contain_text("not /skills/personal/tides: not named")
+    agents.get_by_text("Does not see 1 skill").click()
+    expect(agents).to_contain_text("/skills/personal/tides: not named")
 
     context = lab.section("Context")
     expect(context).to_contain_text("Estimate")

@@ -21,6 +21,7 @@ export function Agents({ state }: ISectionProps) {
 }
 
 function Agent({ agent }: { agent: IAgent }) {
+  const unseen = Object.entries(agent.unseen);
   const summary = (
     <span>
       <b>{agent.name}</b> sees {plural(agent.skills.length, 'skill')}
@@ -34,11 +35,21 @@ function Agent({ agent }: { agent: IAgent }) {
           {agent.skills.map(path => (
             <li key={path}>{path}</li>
           ))}
-          {Object.entries(agent.unseen).map(([path, why]) => (
-            <li key={path} className="jp-Skills-muted">
-              not {path}: {why}
+          {unseen.length > 0 && (
+            <li className="jp-Skills-muted">
+              <Fold summary={`Does not see ${plural(unseen.length, 'skill')}`}>
+                {() => (
+                  <ul className="jp-Skills-branch">
+                    {unseen.map(([path, why]) => (
+                      <li key={path}>
+                        {path}: {why}
+                      </li>
+                    ))}
+                  </ul>
+                )}
+              </Fold>
             </li>
-          ))}
+          )}
         </ul>
       )}
     </Fold>

@@ -101,6 +101,13 @@ export function Verbatim(props: React.PropsWithChildren) {
   );
 }
 
+/** A message, with what it has in backticks set as code. */
+export function Prose({ children }: { children: string }): React.ReactNode {
+  return children
+    .split(/`([^`\n]+)`/)
+    .map((text, index) => (index % 2 ? <code key={index}>{text}</code> : text));
+}
+
 export function Problems(props: {
   problems: IProblem[];
   actions: Actions;
@@ -120,7 +127,9 @@ export function Problems(props: {
         <span className="jp-Skills-muted">
           {severity} · {code}
         </span>
-        <div>{message}</div>
+        <div>
+          <Prose>{message}</Prose>
+        </div>
       </div>
     );
   });

@@ -1,7 +1,13 @@
 import { HTMLSelect } from '@jupyterlab/ui-components';
 import React, { useState } from 'react';
 
+import { IState } from '../protocol';
 import { Action, Fold, ISectionProps, Progress, Verbatim } from './common';
+
+/** A part has the same colour in the estimate and in a measured request. */
+function colourOf({ label, when }: IState['context']['parts'][number]): string {
+  return when === 'always' ? label.split(' ')[0].toLowerCase() : when;
+}
 
 /** What an agent is told, as a bar and as a table: estimated, or as last measured. */
 export function Context({ state, model, actions }: ISectionProps) {
@@ -14,7 +20,7 @@ export function Context({ state, model, actions }: ISectionProps) {
     .reduce((sum, part) => sum + part.tokens, 0);
   const swatch = (index: number) => ({
     className: 'jp-Skills-swatch',
-    'data-colour': parts[index].when === 'on demand' ? 'none' : index % 6
+    'data-colour': colourOf(parts[index])
   });
 
   return (

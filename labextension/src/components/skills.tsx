@@ -4,7 +4,15 @@ import React, { memo, useDeferredValue, useState } from 'react';
 
 import { SidebarModel } from '../model';
 import { ISkill } from '../protocol';
-import { Action, Fold, ISectionProps, plural, Problems, Tag } from './common';
+import {
+  Action,
+  Fold,
+  ISectionProps,
+  plural,
+  Problems,
+  Prose,
+  Tag
+} from './common';
 import { Details } from './details';
 
 /** The skills, by source. The list is one stop for Tab, and the arrow keys move within it. */
@@ -14,6 +22,11 @@ export function Skills(props: ISectionProps) {
   const [focused, setFocused] = useState('');
   const query = useDeferredValue(typed).trim();
   const found = search(state.skills, query);
+  // An open skill has been through `check`, which finds more than discovery does.
+  const withCheck = (skill: ISkill): ISkill => {
+    const details = state.details[skill.path];
+    return details ? { ...skill, problems: details.problems } : skill;
+  };
   const troubled = state.sources.some(source => source.problems.length);
 
   return (
@@ -53,7 +66,7 @@ export function Skills(props: ISectionProps) {
                     {skills.map(skill => (
                       <li key={skill.path} className="jp-Skills-skill">
                         <Row
-                          skill={skill}
+                          skill={withCheck(skill)}
                           model={model}
                           open={skill.path === model.selected}
                           tabStop={skill === stop}
@@ -128,7 +141,13 @@ const Row = memo(
           {skill.shadowed_by && <Tag>shadowed</Tag>}
           {skill.shadows.length > 0 && <Tag>shadows</Tag>}
         </span>
-        <span className="jp-Skills-description">{skill.description}</span>
+        <span className="jp-Skills-description">
+          {skill.broken ? (
+            <Prose>{skill.description}</Prose>
+          ) : (
+            skill.description
+          )}
+        </span>
       </button>
     );
   },

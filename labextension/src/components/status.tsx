@@ -63,7 +63,7 @@ export function Status(props: { model: SidebarModel; actions: Actions }) {
     <>
       <div className="jp-Skills-origin" role="status">
         {busy ? (
-          <span>Kernel busy: actions wait for the cell to end</span>
+          <span>Kernel busy: actions are queued</span>
         ) : (
           <span
             title={`The workspace of ${notebook} is ${root}. You are ${user}.`}
@@ -73,6 +73,11 @@ export function Status(props: { model: SidebarModel; actions: Actions }) {
         )}
       </div>
       <Problems problems={problems} actions={actions} />
+      {!state.usable && (
+        <p className="jp-Skills-empty">
+          The skills come back once this is mended.
+        </p>
+      )}
     </>
   );
 }
