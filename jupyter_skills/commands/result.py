@@ -71,4 +71,5 @@ def _templates() -> jinja2.Environment:
 
 def _ticks(text: str) -> Markup:
     """Set what a message has in backticks as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+    escaped = str(escape(text))  # on a Markup, `re.sub` would escape our tags too
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escaped))
