@@ -1,0 +1,50 @@
+"""Everything that was stored in format 1 opens, whole."""
+
+from jupyter_skills.testing import ScriptedModel
+
+THREAD = {"configurable": {"thread_id": "ticket-1"}}
+
+
+def test_skills_keep_their_files(format1, ws):
+    assert {name: skill.source for name, skill in ws.skills.items()} == {
+        "diary": "personal",
+        "tide": "personal",
+    }
+    assert ws.find("/skills/shared/tide").files.read("chart.bin").data == b"\x00\xff"
+
+
+def test_history_is_whole_and_restores(format1, ws, cli):
+    assert [(change.action, change.status) for change in ws.history()] == [
+        ("write", "applied"),
+        ("write", "rejected"),
+        ("write", "applied"),
+        ("delete", "applied"),
+        ("fork", "applied"),
+        ("publish", "applied"),
+    ]
+    cli("restore gone")
+    assert "gone" in ws.skills
+
+
+def test_an_agents_python_is_still_unseen(format1, cli):
+    assert "+X = 1" in cli("trust tide --dry-run")
+
+
+def test_a_fork_knows_its_origin(format1, ws, cli):
+    cli("publish tide")
+    assert ws.read("/skills/shared/tide/extra.py") == "X = 1\n"
+
+
+def test_a_conversation_goes_on(format1, ws):
+    model = ScriptedModel(["Brest."])
+    ws.create_agent(model).invoke({"messages": [("user", "Which harbour?")]}, THREAD)
+    assert "The harbour is Brest." in [message.text for message in model.requests[0]]
+
+
+def test_a_paused_run_goes_on(format1, ws):
+    [request] = ws.pending
+    ws.approve(request.id)
+    ws.model = ScriptedModel(["Written."])
+    [paused] = ws.agents.paused.all()
+    assert ws.agents.resume(paused.trace.conversation).answer == "Written."
+    assert ws.read("/skills/personal/diary/day.md") == "Rain.\n"
