@@ -21,9 +21,9 @@ NO_NODE = (
 class BundleHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         sources = Path(self.root, "labextension")
-        stamp = Path(self.root, "jupyter_skills", "labextension", "sources.sha256")
+        fingerprint = Path(self.root, "jupyter_skills", "labextension", "sources.sha256")
         digest = fingerprint(sources)
-        if stamp.is_file() and stamp.read_text() == digest:
+        if fingerprint.is_file() and fingerprint.read_text() == digest:
             return
         npm = shutil.which("npm")
         if not npm or not shutil.which("node"):
@@ -31,7 +31,7 @@ class BundleHook(BuildHookInterface):
         install = ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]
         subprocess.run([npm, *install], cwd=sources, check=True)
         subprocess.run([npm, "run", "build"], cwd=sources, check=True)
-        stamp.write_text(digest)
+        fingerprint.write_text(digest)
 
 
 def fingerprint(sources: Path) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import skills_ref
 
 from benchmarks.harness import Ratio, make_skills, medians
-from jupyter_skills.authoring.check.survey import check
+from jupyter_skills.authoring.check.check import check
 from jupyter_skills.workspace import Workspace
 
 COUNT = 1000

@@ -12,7 +12,7 @@ from deepagents.middleware.skills import SkillsMiddleware
 
 from benchmarks.harness import Ratio, make_skills, manifest, medians
 from jupyter_skills import Workspace
-from jupyter_skills.library.change import Edit
+from jupyter_skills.changes.change import Edit
 from jupyter_skills.skill.files import File
 
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from jupyter_skills.agent.eval_tool import InterpreterMiddleware
+    from jupyter_skills.agent.graph.eval_tool import InterpreterMiddleware
     from jupyter_skills.current import current_workspace, import_skill
     from jupyter_skills.errors import SkillError
     from jupyter_skills.sandbox.middleware import SkillSyncMiddleware
@@ -24,7 +24,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "InterpreterMiddleware": "agent.eval_tool",
+    "InterpreterMiddleware": "agent.graph.eval_tool",
     "SkillSyncMiddleware": "sandbox.middleware",
     "SkillError": "errors",
     "Workspace": "workspace",

@@ -9,21 +9,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from jupyter_skills import lookup
+from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.catalog.view import SkillView
+from jupyter_skills.changes.change import Change
+from jupyter_skills.changes.rules import Decision, Operation, Rules
 from jupyter_skills.config import Config, ConfigFile, find_root
+from jupyter_skills.config.model import SourceSpec
 from jupyter_skills.errors import ConflictError, NotFoundError, Problem, did_you_mean
-from jupyter_skills.library import lookup
-from jupyter_skills.library.catalog import Catalog
-from jupyter_skills.library.change import Change
-from jupyter_skills.library.library import Library, SourceSpec
-from jupyter_skills.library.rules import Decision, Operation, Rules
-from jupyter_skills.library.view import SkillView
+from jupyter_skills.library import Library
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 if TYPE_CHECKING:
-    from jupyter_skills.agent.agents import Agents
+    from jupyter_skills.agent.running.agents import Agents
     from jupyter_skills.interpreter.interpreter import Interpreter
     from jupyter_skills.sandbox.manager import Sandboxes
-    from jupyter_skills.sandbox.run import Run
+    from jupyter_skills.sandbox.run import ScriptResult
 
 Part = TypeVar("Part")
 _log = logging.getLogger(__name__)
@@ -219,7 +220,7 @@ class Workspace:
 
     @property
     def agents(self) -> "Agents":
-        from jupyter_skills.agent.agents import Agents
+        from jupyter_skills.agent.running.agents import Agents
 
         return self._part(Agents, self)
 
@@ -227,7 +228,7 @@ class Workspace:
         """Import a skill's entrypoint as a module, whatever its language."""
         return self.interpreter.import_skill(name)
 
-    def run_script(self, name: str, script: str, *args: object, **options: Any) -> "Run":
+    def run_script(self, name: str, script: str, *args: object, **options: Any) -> "ScriptResult":
         """Run a skill's script in the sandbox. Options are `timeout`, `stdin` and `inputs`."""
         return self.sandboxes.run_script(self, name, script, *args, **options)
 

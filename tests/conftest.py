@@ -2,7 +2,12 @@ import pytest
 
 from jupyter_skills import Workspace
 
-pytest_plugins = ["tests.support.cli", "tests.support.kernel", "tests.support.postgres"]
+pytest_plugins = [
+    "tests.support.cli",
+    "tests.support.kernel",
+    "tests.support.postgres",
+    "tests.support.sources",
+]
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from langchain_core.runnables import Runnable, ensure_config
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import PrivateAttr
 
-from jupyter_skills.agent.roster import agent_of
+from jupyter_skills.agent.specs import agent_of
 from jupyter_skills.errors import SkillError
 
 Reply = str | ToolCall | Sequence[str | ToolCall] | AIMessage

@@ -7,7 +7,7 @@ from jupyter_skills.skill.model import Skill
 
 def copy_skill(skill: Skill, folder: Path, without: tuple[str, ...] = ()) -> None:
     """Write a skill's listed files into a folder, less those whose names begin with `without`."""
-    for name in skill.files.stamps():
+    for name in skill.files.fingerprints():
         if not name.startswith(without):
             file, path = skill.files.read(name), folder / name
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,10 +8,10 @@ import yaml
 
 from jupyter_skills.authoring.placing import destination
 from jupyter_skills.errors import SkillError, did_you_mean
-from jupyter_skills.library.source import ABSENT
 from jupyter_skills.skill.fields import MAX_LENGTHS, is_valid_name
 from jupyter_skills.skill.files import MANIFEST, File
 from jupyter_skills.skill.model import Skill
+from jupyter_skills.sources.source import ABSENT
 from jupyter_skills.workspace import Workspace
 
 TEMPLATES = ("instructions", "script", "typescript", "python")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from jupyter_skills.errors import DeniedError
-from jupyter_skills.library.lookup import outside_folder
-from jupyter_skills.library.source import Source
+from jupyter_skills.lookup import outside_folder
 from jupyter_skills.skill.fields import is_valid_name
 from jupyter_skills.skill.model import Skill
+from jupyter_skills.sources.source import Source
 from jupyter_skills.workspace import Workspace
 
 
@@ -27,7 +27,7 @@ def folder_for(skill: Skill) -> str:
     return skill.name if is_valid_name(skill.name) else skill.home.folder_name
 
 
-def rivalry(workspace: Workspace, skill: Skill) -> str:
+def shadowing_note(workspace: Workspace, skill: Skill) -> str:
     """A sentence on other skills of the same name, or "" if there are none."""
     catalog = workspace.skills
     if winner := catalog.shadowed_by(skill):
@@ -37,7 +37,7 @@ def rivalry(workspace: Workspace, skill: Skill) -> str:
 
 
 @contextmanager
-def reaching(workspace: Workspace, name: str) -> Iterator[tuple[Workspace, Skill]]:
+def mounted_skill(workspace: Workspace, name: str) -> Iterator[tuple[Workspace, Skill]]:
     """Find a skill. One in a folder outside the sources comes with a workspace that mounts it."""
     if not outside_folder(workspace.library, name):
         yield workspace, workspace.find(name)

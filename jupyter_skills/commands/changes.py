@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from jupyter_skills.changes.change import Change
 from jupyter_skills.commands.result import Result
-from jupyter_skills.library.change import Change
 
 MAX_DIFF_CHARACTERS = 200_000
 

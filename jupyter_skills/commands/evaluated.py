@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from jupyter_skills.agent.narration import clip
-from jupyter_skills.authoring.evals.results import Comparison, Results, Score, Triggering
+from jupyter_skills.agent.reporting.narration import clip
 from jupyter_skills.commands.result import Result
+from jupyter_skills.evals.results import Comparison, Results, Score, Triggering
 
 _UNKNOWN = "n/a"
 _BAR_WIDTH = 24

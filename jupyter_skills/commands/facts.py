@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from jupyter_skills.library.rules import Mode
+from jupyter_skills.changes.rules import Mode
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
 

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from jupyter_skills.agent import narration
-from jupyter_skills.agent.trace import Trace
+from jupyter_skills.agent.reporting import narration
+from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.commands.result import Result, render
 
 

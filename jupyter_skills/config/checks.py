@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from jupyter_skills.config.model import DEFAULT_SOURCES, Config
+from jupyter_skills.changes.rules import Rule
+from jupyter_skills.config.model import DEFAULT_SOURCES, Config, SourceSpec
 from jupyter_skills.errors import did_you_mean
-from jupyter_skills.library.library import SourceSpec
-from jupyter_skills.library.memory import memory_name
-from jupyter_skills.library.paths import fold
-from jupyter_skills.library.rules import Rule
 from jupyter_skills.skill.files import MANIFEST
 from jupyter_skills.skill.yaml_text import Key
+from jupyter_skills.sources.memory import memory_name
+from jupyter_skills.sources.paths import fold
 
 _NAME = re.compile(r"\w[\w.-]*")
 _STORE = re.compile(r"sqlite|\$[A-Za-z_]\w*")

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from jupyter_skills.library.library import SourceSpec
-from jupyter_skills.library.rules import Rule
+from jupyter_skills.changes.rules import Rule
 
 DEFAULT_SOURCES = {
     "claude": ".claude/skills",
@@ -13,6 +12,18 @@ DEFAULT_SOURCES = {
     "project": "skills",
 }
 DEFAULT_MEMORY = "AGENTS.md"
+
+
+@dataclass(frozen=True)
+class SourceSpec:
+    """A folder at `path`, or a `store`: `sqlite`, or `$NAME` of a variable that holds a URL."""
+
+    path: str | None = None
+    store: str | None = None
+    scope: Literal["org", "user"] | None = None
+    """Whose a store is: each user's own, unless it is `org`."""
+    optional: bool = False
+    """Whether a folder that does not exist is no problem."""
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,19 @@ from typing import Any
 
 import pydantic
 
+from jupyter_skills.changes.rules import Rule
 from jupyter_skills.config.checks import Mistake, mistakes
-from jupyter_skills.config.model import Config, InterpreterConfig, SandboxConfig, SubagentConfig
+from jupyter_skills.config.model import (
+    Config,
+    InterpreterConfig,
+    SandboxConfig,
+    SourceSpec,
+    SubagentConfig,
+)
 from jupyter_skills.errors import ConfigError, SkillError, did_you_mean
-from jupyter_skills.library.library import SourceSpec
-from jupyter_skills.library.rules import Rule
-from jupyter_skills.library.state import CONFIG
 from jupyter_skills.skill.files import decode
 from jupyter_skills.skill.yaml_text import Document, Key, YamlError, load
+from jupyter_skills.sources.state import CONFIG
 
 # The class of each mapping, by its top key and how deep it lies.
 _MAPPINGS: dict[tuple[object, int], type] = {

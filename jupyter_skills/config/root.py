@@ -4,12 +4,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from jupyter_skills.config.model import DEFAULT_MEMORY, DEFAULT_SOURCES, Config
+from jupyter_skills.config.model import DEFAULT_MEMORY, DEFAULT_SOURCES, Config, SourceSpec
 from jupyter_skills.errors import ConfigError, NotFoundError
-from jupyter_skills.library import disk
-from jupyter_skills.library.library import SourceSpec
-from jupyter_skills.library.state import CONFIG
-from jupyter_skills.skill.files import Stamp
+from jupyter_skills.skill.files import Fingerprint
+from jupyter_skills.sources import disk
+from jupyter_skills.sources.state import CONFIG
 
 MAX_CONFIG_BYTES = 2**20
 
@@ -48,22 +47,22 @@ class ConfigFile:
         self._path = str(root / CONFIG)
         self._defaults = {name: str(root / path) for name, path in DEFAULT_SOURCES.items()}
         self._memory = str(root / DEFAULT_MEMORY)
-        self._stamp: Stamp | None = None
+        self._fingerprint: Fingerprint | None = None
         self._written = Config()
         self._keys: frozenset[str] = frozenset()
         self._last: tuple[object, Config] = None, self._written
 
     def load(self) -> Config:
         """Return the settings as they are now: the same object, while nothing has changed."""
-        stamp = disk.stamp(self._path)
-        if stamp != self._stamp:
+        fingerprint = disk.fingerprint(self._path)
+        if fingerprint != self._fingerprint:
             self._written, self._keys = self._read()
-            self._stamp = stamp
+            self._fingerprint = fingerprint
         names = None
         if "sources" not in self._keys:
             names = [name for name, path in self._defaults.items() if os.path.isdir(path)]
         has_memory = "memory" not in self._keys and os.path.isfile(self._memory)
-        key = stamp, names, has_memory
+        key = fingerprint, names, has_memory
         if key != self._last[0]:
             self._last = key, self._with_defaults(names, has_memory)
         return self._last[1]

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import Problem, Severity, SkillError, did_you_mean
 from jupyter_skills.interpreter.errors import SkillImportError, SkillSyntaxError
 from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.javascript.imports import imports
 from jupyter_skills.interpreter.javascript.sources import json_module
-from jupyter_skills.interpreter.javascript.stack import Script
+from jupyter_skills.interpreter.javascript.stack import SourceText
 from jupyter_skills.interpreter.python import outline as python
 from jupyter_skills.interpreter.python.imports import own_stem
 from jupyter_skills.interpreter.resolver import Module, Resolver, is_installed, is_python_folder
-from jupyter_skills.library.view import SkillView
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 PARSE_SECONDS = 60
@@ -86,7 +86,7 @@ def _parse(source: str, typescript: bool) -> tuple[str, int | None] | None:
     message, where = fault
     if code is not None:  # a stack, which counts the lines of what was compiled
         at = re.search(r":(\d+):(\d+)", where)
-        script = Script("", source, code if typescript else None)
+        script = SourceText("", source, code if typescript else None)
         where = script.original_line(int(at[1]), int(at[2])) if at else None
     return message, where and min(where, source.rstrip().count("\n") + 1)
 
@@ -112,11 +112,11 @@ def _javascript_imports(module: Module, resolver: Resolver) -> Iterator[Problem]
 def _may_name_types(spec: str, module: Module) -> bool:
     """Whether TypeScript might find what the engine does not: a package, or a declaration file."""
     is_package = not spec.startswith((".", IMPORT_PREFIX))
-    return is_package or any(name.endswith(".d.ts") for name in module.skill.files.stamps())
+    return is_package or any(name.endswith(".d.ts") for name in module.skill.files.fingerprints())
 
 
 def _python_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:
-    listing = set(module.skill.files.stamps())
+    listing = set(module.skill.files.fingerprints())
     tree = python.parse(module.source, module.path)
     optional = {inner for node in ast.walk(tree) if _is_optional(node) for inner in ast.walk(node)}
     for node in ast.walk(tree):

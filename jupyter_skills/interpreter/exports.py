@@ -4,13 +4,13 @@ import keyword
 from contextlib import suppress
 from dataclasses import replace
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import SkillError
 from jupyter_skills.interpreter.javascript import outline as javascript
 from jupyter_skills.interpreter.outline import Export, Outline, Reference
 from jupyter_skills.interpreter.python import outline as python
 from jupyter_skills.interpreter.python.imports import resolve_import
 from jupyter_skills.interpreter.resolver import Module, Resolver
-from jupyter_skills.library.view import SkillView
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 __all__ = ["Export", "exports", "exports_of", "import_line"]

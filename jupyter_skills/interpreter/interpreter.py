@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.javascript.entrypoint import JavaScriptEntrypoint
@@ -12,7 +13,6 @@ from jupyter_skills.interpreter.module import Entrypoint, Link, SkillModule
 from jupyter_skills.interpreter.python.entrypoint import PythonEntrypoint
 from jupyter_skills.interpreter.python.runner import LocalPython
 from jupyter_skills.interpreter.resolver import Resolver, language
-from jupyter_skills.library.view import SkillView
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import LimitError, NotFoundError, SkillError, did_you_mean
 from jupyter_skills.interpreter.errors import SkillImportError, SkillSyntaxError
-from jupyter_skills.library.view import SkillView
-from jupyter_skills.skill.files import Stamp
+from jupyter_skills.skill.files import Fingerprint
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 MAX_MODULE_BYTES = 8 * 2**20
@@ -66,7 +66,7 @@ class Resolver:
     def __init__(self, view: SkillView | None) -> None:
         self._view = view
         self._skills: dict[str, Skill] = {}
-        self._files: dict[tuple[str, str], tuple[Stamp, bytes | None]] = {}
+        self._files: dict[tuple[str, str], tuple[Fingerprint, bytes | None]] = {}
         self._modules: dict[tuple[str, str], Module] = {}
 
     @property
@@ -82,9 +82,9 @@ class Resolver:
                 if (new.home, new.entrypoint) != (old.home, old.entrypoint):
                     return False
                 self._skills[name] = new
-            for key, (stamp, data) in list(self._files.items()):
+            for key, (fingerprint, data) in list(self._files.items()):
                 skill = self._skills[key[0]]
-                if skill.files.stamp(key[1]) != stamp:
+                if skill.files.fingerprint(key[1]) != fingerprint:
                     now = _look(skill, key[1])
                     if now[1] != data:
                         return False
@@ -120,7 +120,9 @@ class Resolver:
         elif module := self.read(skill, name):
             return module
         else:
-            hint = did_you_mean(name, skill.files.stamps()) or " Create it, or correct the path."
+            hint = (
+                did_you_mean(name, skill.files.fingerprints()) or " Create it, or correct the path."
+            )
             fault = f"The entrypoint {name!r} does not exist.{hint}"
         line = skill.lines.get(("metadata", "entrypoint"))
         raise SkillImportError(fault, path=skill.locate(), line=line)
@@ -159,7 +161,7 @@ class Resolver:
             )
         if module := self._first(importer.skill, _candidates(name, importer)):
             return module
-        hint = did_you_mean(name, set(importer.skill.files.stamps()) - {importer.name})
+        hint = did_you_mean(name, set(importer.skill.files.fingerprints()) - {importer.name})
         message = f"Cannot import {spec!r}: the skill has no such module.{hint}"
         raise SkillImportError(message, path=importer.path)
 
@@ -238,11 +240,13 @@ def _candidates(name: str, importer: Module) -> list[str]:
     return sorted(names, key=lambda candidate: language_of(candidate) != importer.language)
 
 
-def _look(skill: Skill, name: str) -> tuple[Stamp, bytes | None]:
-    # The stamp is taken first, so that an edit in between is seen the next time.
-    stamp = skill.files.stamp(name)
+def _look(skill: Skill, name: str) -> tuple[Fingerprint, bytes | None]:
+    # The fingerprint is taken first, so that an edit in between is seen the next time.
+    fingerprint = skill.files.fingerprint(name)
     try:
-        return stamp, None if stamp is None else skill.files.read(name, MAX_MODULE_BYTES).data
+        return fingerprint, None if fingerprint is None else skill.files.read(
+            name, MAX_MODULE_BYTES
+        ).data
     except NotFoundError:
         return None, None
 

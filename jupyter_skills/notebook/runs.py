@@ -12,8 +12,8 @@ from typing import Any
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import DisplayHandle, display
 
-from jupyter_skills.agent.narration import ending
-from jupyter_skills.agent.trace import Trace
+from jupyter_skills.agent.reporting.narration import ending
+from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.commands.result import Message
 from jupyter_skills.commands.traces import Traces
 from jupyter_skills.errors import SkillError

@@ -10,8 +10,8 @@ from deepagents.backends.protocol import ExecuteResponse, SandboxBackendProtocol
 from langchain_core.messages import ToolCall
 from langgraph.config import get_config
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import SkillError
-from jupyter_skills.library.view import SkillView
 from jupyter_skills.sandbox.base import Sandbox, is_plain_name
 from jupyter_skills.sandbox.guest.protocol import SKILLS, WORK
 from jupyter_skills.sandbox.hints import missing_dependency

@@ -16,26 +16,26 @@ from jupyter_skills.sandbox.guest.protocol import (
     KIT,
     MAX_PROCESSES,
     TEMP,
-    Changes,
     Content,
     Exit,
-    Made,
+    FileChanges,
+    MadeFile,
     Output,
     Task,
 )
 from jupyter_skills.sandbox.mirror import Mirror, pack
-from jupyter_skills.sandbox.run import Command, Run, Status
+from jupyter_skills.sandbox.run import Command, ScriptResult, Status
 from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import Skill
 
-Events = Generator[Output | Made | Exit, None, None]
+Events = Generator[Output | MadeFile | Exit, None, None]
 
 GRACE_SECONDS = 60
 """How long past a command's timeout we wait for the guest before we take it for dead."""
 
 
-class Outcome(NamedTuple):
-    run: Run
+class CommandOutcome(NamedTuple):
+    run: ScriptResult
     files: dict[str, bytes | None]
     """The files of the work folder that changed, with None for those that were removed."""
 
@@ -72,7 +72,7 @@ class Sandbox(ABC):
 
     def run(
         self, skills: Sequence[Skill], command: Command, config: SandboxConfig, status: Status
-    ) -> Outcome:
+    ) -> CommandOutcome:
         """Bring the copies of `skills` up to date, drop any others, and run the command."""
         try:
             task = self._task(command, config, status)
@@ -112,7 +112,7 @@ class Sandbox(ABC):
             "work": self._work_changes(command),
         }
 
-    def _work_changes(self, command: Command) -> Changes:
+    def _work_changes(self, command: Command) -> FileChanges:
         clear = command.fresh or self._work is None
         old = {} if clear else self._work or {}
         new = {name: File(data).version for name, data in command.files.items()}
@@ -137,8 +137,11 @@ def is_plain_name(name: str) -> bool:
 
 
 def _collect(
-    events: Iterable[Output | Made | Exit], command: Command, config: SandboxConfig, status: Status
-) -> Outcome:
+    events: Iterable[Output | MadeFile | Exit],
+    command: Command,
+    config: SandboxConfig,
+    status: Status,
+) -> CommandOutcome:
     output = {"stdout": bytearray(), "stderr": bytearray()}
     made: dict[str, bytes | None] = {}
     for event in events:
@@ -149,9 +152,9 @@ def _collect(
                 command.on_output(event["stream"], data)
         elif event["event"] == "exit":
             code = {None: event["code"], "timeout": 124}.get(event["stopped"], 137)
-            run = Run(status, code, bytes(output["stdout"]), bytes(output["stderr"]))
+            run = ScriptResult(status, code, bytes(output["stdout"]), bytes(output["stderr"]))
             run.stopped, run.notes = event["stopped"], _limits_met(event, command, config)
-            return Outcome(run, made)
+            return CommandOutcome(run, made)
         elif is_plain_name(event["name"]):
             made[event["name"]] = None if event["data"] is None else b64decode(event["data"])
     raise UnavailableError(f"The {status.provider} sandbox ended before the command did.")

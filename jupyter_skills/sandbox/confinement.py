@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from jupyter_skills.errors import UnavailableError
+from jupyter_skills.sandbox.allowlist import ReadAllowlist
 from jupyter_skills.sandbox.guest.protocol import KIT, SKILLS, TEMP, WORK
-from jupyter_skills.sandbox.reach import Reach
 
 GUEST = (sys.executable, "-E", "-S", "-B", "-m", "guest", "serve")
 
@@ -42,7 +42,7 @@ def choose(provider: str) -> str:
     )
 
 
-def under_bubblewrap(folder: Path, reach: Reach, network: bool) -> list[str]:
+def under_bubblewrap(folder: Path, reach: ReadAllowlist, network: bool) -> list[str]:
     """The command that starts the guest as the first process of new namespaces."""
     return [
         *(shutil.which("bwrap") or "bwrap", *_NAMESPACES, *["--share-net"] * network),
@@ -58,7 +58,7 @@ def under_bubblewrap(folder: Path, reach: Reach, network: bool) -> list[str]:
     ]
 
 
-def under_nono(folder: Path, reach: Reach, network: bool) -> list[str]:
+def under_nono(folder: Path, reach: ReadAllowlist, network: bool) -> list[str]:
     """The command that starts a guest which confines each of its children."""
     import nono_py
 

@@ -8,20 +8,20 @@ from contextlib import suppress
 from importlib.util import decode_source
 from typing import Any, NamedTuple
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import LimitError, SkillError
-from jupyter_skills.library.view import SkillView
 from jupyter_skills.sandbox.guest.call import REPLY
 from jupyter_skills.sandbox.guest.protocol import KIT
 from jupyter_skills.sandbox.hints import missing_dependency
 from jupyter_skills.sandbox.manager import Sandboxes, Tenant
 from jupyter_skills.sandbox.mirror import copy_path
-from jupyter_skills.sandbox.run import Command, Run
+from jupyter_skills.sandbox.run import Command, ScriptResult
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 _IMPORTED = re.compile(rf"""\(['"]{IMPORT_PREFIX}([^'"]+)""")
 
 
-class Reply(NamedTuple):
+class SandboxReply(NamedTuple):
     value: Any
     output: str
     """What the code printed."""
@@ -42,15 +42,15 @@ class SandboxedPython:
         self._agent = agent
         self._rewrite = rewrite
 
-    def describe(self, skill: Skill, file: str) -> Reply:
+    def describe(self, skill: Skill, file: str) -> SandboxReply:
         """Import the entrypoint `file`, and give its `functions` and its `constants`."""
         return self._ask(skill, file, None)
 
-    def call(self, skill: Skill, file: str, function: str, args: Sequence[Any]) -> Reply:
+    def call(self, skill: Skill, file: str, function: str, args: Sequence[Any]) -> SandboxReply:
         """Call a function of the entrypoint `file`. Arguments and result cross as JSON."""
         return self._ask(skill, file, [function, args])
 
-    def _ask(self, skill: Skill, file: str, call: list[Any] | None) -> Reply:
+    def _ask(self, skill: Skill, file: str, call: list[Any] | None) -> SandboxReply:
         skills, rewritten = self._gather(skill, file)
         with self._sandboxes.lease(Tenant(self._agent, "entrypoints")) as lease:
             base = lease.sandbox.base
@@ -77,7 +77,7 @@ class SandboxedPython:
         reply = _read_reply(run, made.get(REPLY), skill.locate(file))
         if "error" in reply:
             raise _failure(reply, run, {base + copy_path(s.path): s for s in needed})
-        return Reply(reply["value"], run.stdout)
+        return SandboxReply(reply["value"], run.stdout)
 
     def _gather(
         self, skill: Skill, file: str
@@ -97,7 +97,7 @@ class SandboxedPython:
 
     def _importing_files(self, skill: Skill) -> dict[str, str]:
         found = {}
-        for name in skill.files.stamps():
+        for name in skill.files.fingerprints():
             with suppress(SkillError, SyntaxError, UnicodeError):  # reported if it is imported
                 if name.endswith(".py"):
                     source = decode_source(skill.files.read(name).data)
@@ -106,7 +106,7 @@ class SandboxedPython:
         return found
 
 
-def _read_reply(run: Run, data: bytes | None, path: str) -> dict[str, Any]:
+def _read_reply(run: ScriptResult, data: bytes | None, path: str) -> dict[str, Any]:
     if run.stopped:
         raise LimitError(" ".join(run.notes), path=path)
     with suppress(ValueError):
@@ -115,7 +115,7 @@ def _read_reply(run: Run, data: bytes | None, path: str) -> dict[str, Any]:
     raise SkillError(f"Python exited with code {run.exit_code} and no result. {cause}", path=path)
 
 
-def _failure(reply: dict[str, Any], run: Run, folders: dict[str, Skill]) -> SkillError:
+def _failure(reply: dict[str, Any], run: ScriptResult, folders: dict[str, Skill]) -> SkillError:
     """The exception, placed at the last line of the author's that it passed through."""
     error = SkillError(" ".join([reply["error"], *missing_dependency(reply["error"], run.sandbox)]))
     for file, line in reply["frames"]:

@@ -17,10 +17,10 @@ from typing import BinaryIO
 
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sandbox import confinement
+from jupyter_skills.sandbox.allowlist import SYSTEM_PATH, ReadAllowlist
 from jupyter_skills.sandbox.base import GRACE_SECONDS, Events, Sandbox, guest_files
 from jupyter_skills.sandbox.guest import folders
 from jupyter_skills.sandbox.guest.protocol import HOME, KIT, SKILLS, WORK, Job, Task
-from jupyter_skills.sandbox.reach import SYSTEM_PATH, Reach
 from jupyter_skills.sandbox.run import Command, readable
 from jupyter_skills.skill.model import Skill
 
@@ -33,7 +33,7 @@ class LocalSandbox(Sandbox):
 
     def __init__(self, provider: str, private: Sequence[Path], network: bool) -> None:
         super().__init__()
-        reach = Reach(private, network)
+        reach = ReadAllowlist(private, network)
         self._provider = provider
         self._folder = _new_folder()
         self._stopped = False
@@ -107,7 +107,7 @@ class LocalSandbox(Sandbox):
     def _path(self, path: str) -> Path:
         return Path(f"{self._folder}{path}")
 
-    def _furnish(self, reach: Reach) -> None:
+    def _furnish(self, reach: ReadAllowlist) -> None:
         for folder in (SKILLS, WORK, HOME, f"{KIT}/guest", f"{KIT}/bin", f"{KIT}/packages"):
             self._path(folder).mkdir(parents=True)
         for path, data in guest_files().items():
@@ -120,7 +120,7 @@ class LocalSandbox(Sandbox):
             self._path(f"{KIT}/bin/node").symlink_to(reach.node)
             self._path("/node_modules").symlink_to(reach.node_modules)
 
-    def _environment(self, reach: Reach) -> dict[str, str]:
+    def _environment(self, reach: ReadAllowlist) -> dict[str, str]:
         kit = self.base + KIT
         env = {
             "PATH": os.pathsep.join([os.path.dirname(sys.executable), f"{kit}/bin", *SYSTEM_PATH]),

@@ -10,15 +10,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import SandboxConfig
 from jupyter_skills.errors import SkillError, UnavailableError
-from jupyter_skills.library.view import SkillView
 from jupyter_skills.sandbox import confinement, scripts, transfers
-from jupyter_skills.sandbox.base import Outcome, Sandbox
+from jupyter_skills.sandbox.base import CommandOutcome, Sandbox
 from jupyter_skills.sandbox.hints import missing_dependency
 from jupyter_skills.sandbox.local import LocalSandbox
 from jupyter_skills.sandbox.mirror import copy_path
-from jupyter_skills.sandbox.run import Command, OutputHandler, Run, Status
+from jupyter_skills.sandbox.run import Command, OutputHandler, ScriptResult, Status
 from jupyter_skills.skill.model import Skill
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Lease:
     config: SandboxConfig
     status: Status
 
-    def run(self, skills: Sequence[Skill], command: Command) -> Outcome:
+    def run(self, skills: Sequence[Skill], command: Command) -> CommandOutcome:
         outcome = self.sandbox.run(skills, command, self.config, self.status)
         for path, reason in self.sandbox.mirror.skipped.items():
             if len(skills) == 1 or outcome.run.exit_code:
@@ -112,7 +112,7 @@ class Sandboxes:
         stdin: str | bytes | BinaryIO | None = None,
         inputs: transfers.Inputs = (),
         on_output: OutputHandler | None = None,
-    ) -> Run:
+    ) -> ScriptResult:
         """Run one of a skill's scripts in an empty work folder, to which `inputs` are copied."""
         if timeout is not None and not timeout > 0:
             raise SkillError(f"The timeout must be a number of seconds above 0, not {timeout}.")

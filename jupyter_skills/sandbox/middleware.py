@@ -12,9 +12,9 @@ from langchain.tools.tool_node import ToolCallRequest
 from langchain_core.messages import ContentBlock, SystemMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 
+from jupyter_skills.catalog.backend_view import BackendView
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import SkillError
-from jupyter_skills.library.backend_view import BackendView
-from jupyter_skills.library.view import SkillView
 from jupyter_skills.middleware import Request, RequestMiddleware
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.order import WriteOrder

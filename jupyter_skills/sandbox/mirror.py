@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from jupyter_skills.errors import NotFoundError, SkillError
-from jupyter_skills.sandbox.guest.protocol import SKILLS, Changes, Content
-from jupyter_skills.skill.files import File, Stamp
+from jupyter_skills.sandbox.guest.protocol import SKILLS, Content, FileChanges
+from jupyter_skills.skill.files import File, Fingerprint
 from jupyter_skills.skill.model import Skill
 
 
-class _Copy(NamedTuple):
-    stamp: Stamp
+class _MirroredFile(NamedTuple):
+    fingerprint: Fingerprint
     version: str
     executable: bool
 
@@ -30,26 +30,26 @@ class Mirror:
     """Counts changes as made once it has given them out. If they fail, start a new mirror."""
 
     def __init__(self) -> None:
-        self._copies: dict[str, _Copy] | None = None
+        self._copies: dict[str, _MirroredFile] | None = None
         self.skipped: dict[str, str] = {}
         """The files that could not be copied last time, by virtual path, each with the reason."""
 
-    def changes(self, skills: Iterable[Skill]) -> Changes:
+    def changes(self, skills: Iterable[Skill]) -> FileChanges:
         """Say what to write and remove for the sandbox to hold these skills and nothing else."""
         old = self._copies or {}
-        new: dict[str, _Copy] = {}
+        new: dict[str, _MirroredFile] = {}
         files: dict[str, Content | None] = {}
         self.skipped = {}
         for skill in skills:
             folder = copy_path(skill.path).removeprefix(SKILLS)
-            for name, stamp in _stamps(skill).items():
+            for name, fingerprint in _fingerprints(skill).items():
                 key = f"{folder}/{name}".lstrip("/")
                 known = old.get(key)
-                if known and known.stamp == stamp:
+                if known and known.fingerprint == fingerprint:
                     new[key] = known
                 elif file := self._read(skill, name):
-                    new[key] = _Copy(stamp, file.version, file.executable)
-                    if not known or known._replace(stamp=stamp) != new[key]:
+                    new[key] = _MirroredFile(fingerprint, file.version, file.executable)
+                    if not known or known._replace(fingerprint=fingerprint) != new[key]:
                         files[key] = pack(file)
         files.update(dict.fromkeys(old.keys() - new.keys()))
         first, self._copies = self._copies is None, new
@@ -65,7 +65,7 @@ class Mirror:
         return File(file.data, file.executable or file.data.startswith(b"#!"))
 
 
-def _stamps(skill: Skill) -> dict[str, Stamp]:
+def _fingerprints(skill: Skill) -> dict[str, Fingerprint]:
     with suppress(NotFoundError):  # deleted since the catalog was read
-        return skill.files.stamps()
+        return skill.files.fingerprints()
     return {}

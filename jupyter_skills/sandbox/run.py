@@ -52,7 +52,7 @@ class Command:
 
 
 @dataclass(repr=False)
-class Run:
+class ScriptResult:
     """What a script printed and made, and how it ended."""
 
     sandbox: Status

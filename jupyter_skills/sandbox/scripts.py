@@ -43,7 +43,7 @@ def list_scripts(skill: Skill) -> list[str]:
     entrypoint = posixpath.normpath(skill.entrypoint or ".")
     return sorted(
         name
-        for name in skill.files.stamps()
+        for name in skill.files.fingerprints()
         if name.startswith("scripts/")
         and name != entrypoint
         and posixpath.splitext(name)[1].lower() in {"", *_BY_SUFFIX}
@@ -53,7 +53,7 @@ def list_scripts(skill: Skill) -> list[str]:
 
 def find_script(skill: Skill, script: str | os.PathLike[str]) -> Script:
     """Take a path in the skill, or the bare name of a file in its `scripts/`."""
-    names = skill.files.stamps()
+    names = skill.files.fingerprints()
     wanted = posixpath.normpath(script).removeprefix(f"{skill.path}/")
     name = next((name for name in (wanted, f"scripts/{wanted}") if name in names), None)
     if name is None:

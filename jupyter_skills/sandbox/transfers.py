@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from jupyter_skills.errors import NotFoundError, SkillError
-from jupyter_skills.library.state import state_folder
 from jupyter_skills.sandbox.base import is_plain_name
 from jupyter_skills.skill.files import MAX_FILE_BYTES, check_size
+from jupyter_skills.sources.state import state_folder
 
 KEPT_RUNS = 50
 

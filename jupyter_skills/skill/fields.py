@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from jupyter_skills.errors import Problem, Severity, did_you_mean
-from jupyter_skills.skill.model import BrokenSkill, Home, Skill
+from jupyter_skills.skill.model import BrokenSkill, Skill, SkillLocation
 from jupyter_skills.skill.yaml_text import Document, Key
 
 KNOWN = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
@@ -28,7 +28,9 @@ def is_valid_name(name: str) -> bool:
 class Fields:
     """The frontmatter of one skill. What is wrong with it is added to `problems`."""
 
-    def __init__(self, document: Document, text: str, home: Home, problems: list[Problem]) -> None:
+    def __init__(
+        self, document: Document, text: str, home: SkillLocation, problems: list[Problem]
+    ) -> None:
         self._document = document
         self._values: dict[str, Any] = document.value
         self._text = text

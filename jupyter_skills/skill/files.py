@@ -9,8 +9,8 @@ from jupyter_skills.errors import LimitError, SkillError
 MANIFEST = "SKILL.md"
 MAX_FILE_BYTES = 50 * 2**20
 
-Stamp = Hashable
-"""Equal stamps mean that a file is unchanged. Unequal ones mean only that it may have changed."""
+Fingerprint = Hashable
+"""Equal fingerprints mean that a file is unchanged. Unequal ones mean that it may have changed."""
 
 _UNLISTED_NAMES = frozenset(
     {
@@ -47,11 +47,11 @@ class File(NamedTuple):
 class SkillFiles(Protocol):
     """A live view of one skill's folder. Names are relative to it, with forward slashes."""
 
-    def stamps(self) -> dict[str, Stamp]:
+    def fingerprints(self) -> dict[str, Fingerprint]:
         """List the files, less unlisted ones, links that lead out, and skills nested inside."""
 
-    def stamp(self, name: str) -> Stamp | None:
-        """Stamp one file cheaply, or return None if it is gone."""
+    def fingerprint(self, name: str) -> Fingerprint | None:
+        """Fingerprint one file cheaply, or return None if it is gone."""
 
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
         """Read a file. Raises `NotFoundError`, `DeniedError`, or `LimitError` past `limit`."""

@@ -11,7 +11,7 @@ IMPORT_PREFIX = "@/skills/"
 
 
 @dataclass(frozen=True, slots=True)
-class Home:
+class SkillLocation:
     """Where a skill's folder is."""
 
     source: str
@@ -42,7 +42,7 @@ class Skill:
     name: str
     description: str
     body: str
-    home: Home
+    home: SkillLocation
     metadata: dict[str, Any] = field(default_factory=dict)
     license: str | None = None
     compatibility: str | None = None
@@ -92,5 +92,5 @@ class Skill:
 class BrokenSkill:
     """A folder whose `SKILL.md` cannot be loaded, with the reasons."""
 
-    home: Home
+    home: SkillLocation
     problems: tuple[Problem, ...]

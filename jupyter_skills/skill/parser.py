@@ -6,7 +6,7 @@ from jupyter_skills.errors import Problem, Severity, SkillError
 from jupyter_skills.skill import frontmatter
 from jupyter_skills.skill.fields import Fields
 from jupyter_skills.skill.files import decode
-from jupyter_skills.skill.model import BrokenSkill, Home, Skill
+from jupyter_skills.skill.model import BrokenSkill, Skill, SkillLocation
 from jupyter_skills.skill.yaml_text import YamlError
 
 MAX_MANIFEST_BYTES = 2 * 2**20
@@ -21,7 +21,7 @@ class _Unloadable(Exception):
     """Holds the line, the code and the message of the problem."""
 
 
-def parse(data: bytes, home: Home) -> Skill | BrokenSkill:
+def parse(data: bytes, home: SkillLocation) -> Skill | BrokenSkill:
     """Read the content of a `SKILL.md`. Whatever it holds, this raises nothing."""
     problems: list[Problem] = []
 
@@ -80,7 +80,9 @@ def _find_fences(text: str) -> tuple[re.Match[str], re.Match[str]]:
     return opening, closing
 
 
-def _read_fields(header: str, first_line: int, home: Home, problems: list[Problem]) -> Fields:
+def _read_fields(
+    header: str, first_line: int, home: SkillLocation, problems: list[Problem]
+) -> Fields:
     try:
         document, repaired = frontmatter.read(header, first_line)
     except YamlError as error:

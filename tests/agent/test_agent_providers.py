@@ -25,7 +25,7 @@ MODELS = {
 @pytest.fixture(autouse=True)
 def server(root, monkeypatch):
     furnish(root)
-    monkeypatch.setattr("jupyter_skills.agent.run.TOKEN_SECONDS", -1)
+    monkeypatch.setattr("jupyter_skills.agent.running.runner.TOKEN_SECONDS", -1)
     with serving(monkeypatch) as provider:
         yield provider
 

@@ -11,8 +11,8 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.memory import InMemoryStore
 
-from jupyter_skills.agent import eval_tool
-from jupyter_skills.agent.eval_tool import HEADING, InterpreterMiddleware
+from jupyter_skills.agent.graph import eval_tool
+from jupyter_skills.agent.graph.eval_tool import HEADING, InterpreterMiddleware
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.interpreter.syntax import rewrite
 from jupyter_skills.sandbox.entrypoint import SandboxedPython

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from jupyter_skills.authoring.new import TEMPLATES
-from jupyter_skills.library.change import Actor
+from jupyter_skills.changes.change import Actor
 from tests.support import make_skill, write
 
 STORE = "sources: {mine: {store: sqlite}}"

@@ -6,7 +6,7 @@ import pytest
 from deepagents.backends import FilesystemBackend
 from deepagents.middleware.skills import SkillsMiddleware
 
-from jupyter_skills.authoring.check.survey import check
+from jupyter_skills.authoring.check.check import check
 from tests.support import make_skill, manifest, write
 
 CLEAN = manifest("tide")

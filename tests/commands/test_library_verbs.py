@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
+from jupyter_skills.changes.change import Actor
 from jupyter_skills.commands import verbs
 from jupyter_skills.commands.parser import VerbParser
-from jupyter_skills.library.change import Actor
 from tests.support import make_skill, manifest, write
 
 MINE = "/skills/personal/tide"

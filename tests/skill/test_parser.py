@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jupyter_skills.skill.model import BrokenSkill, Home, Skill
+from jupyter_skills.skill.model import BrokenSkill, Skill, SkillLocation
 from jupyter_skills.skill.parser import parse
 
-HOME = Home("project", "/skills/project/tide", "skills/tide", "tide", "SKILL.md", files=None)
+HOME = SkillLocation(
+    "project", "/skills/project/tide", "skills/tide", "tide", "SKILL.md", files=None
+)
 CLEAN = "---\nname: tide\ndescription: Reads tide tables.\n---\nBody.\n"
 
 

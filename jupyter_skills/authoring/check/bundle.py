@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from jupyter_skills.errors import Problem, Severity, SkillError
-from jupyter_skills.skill.model import Home
+from jupyter_skills.skill.model import SkillLocation
 
 MAX_CHECKED_BYTES = 8 * 2**20
 
@@ -11,9 +11,9 @@ MAX_CHECKED_BYTES = 8 * 2**20
 class Bundle:
     """The files of the skill at `home`, as they are now."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: SkillLocation) -> None:
         self.home = home
-        self.names = home.files.stamps().keys()
+        self.names = home.files.fingerprints().keys()
         self.data: dict[str, bytes] = {}
         """The content of each file that can be read and is not too large to check."""
         for name in self.names:

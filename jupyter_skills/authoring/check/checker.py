@@ -10,9 +10,9 @@ from jupyter_skills.authoring.check.instructions import check_instructions
 from jupyter_skills.authoring.check.likeness import Likeness
 from jupyter_skills.authoring.check.syntax import check_syntax
 from jupyter_skills.authoring.check.text import check_text
+from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.errors import Problem, Severity
 from jupyter_skills.interpreter.analysis import analyse
-from jupyter_skills.library.catalog import Catalog
 from jupyter_skills.skill.model import BrokenSkill, Skill
 
 _AGAINST_SPEC = frozenset(

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 
 from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.check.repairs import repair
+from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.changes.change import diff
+from jupyter_skills.changes.gate import Gate, skill_contents
 from jupyter_skills.errors import ConflictError, Problem, SkillError
-from jupyter_skills.library import disk
-from jupyter_skills.library.catalog import Catalog
-from jupyter_skills.library.change import Edit, diff
-from jupyter_skills.library.gate import Gate, skill_contents
-from jupyter_skills.library.source import version_of
 from jupyter_skills.skill.files import MANIFEST, File
-from jupyter_skills.skill.model import IMPORT_PREFIX, Home, Skill
+from jupyter_skills.skill.model import IMPORT_PREFIX, Skill, SkillLocation
+from jupyter_skills.sources import disk
+from jupyter_skills.sources.source import Edit, version_of
 
 
 @dataclass
@@ -37,7 +37,7 @@ def fix(skill: Skill, problems: Sequence[Problem], catalog: Catalog, gate: Gate 
             done.codes += codes
             done.diff += diff([edit], home.location)
         is_misnamed = any(problem.code == "manifest-name" for problem in problems)
-        if is_misnamed and MANIFEST not in home.files.stamps():
+        if is_misnamed and MANIFEST not in home.files.fingerprints():
             _rename(home, gate)
             done.codes.append("manifest-name")
             done.diff += f"rename from {home.locate()}\nrename to {home.locate(MANIFEST)}\n"
@@ -57,7 +57,7 @@ def _edits(
     if codes:
         yield Edit(home.manifest, file, file._replace(data=data)), codes
     scripts = {problem.path for problem in problems if problem.code == "shell-line-ends"}
-    for name in home.files.stamps():
+    for name in home.files.fingerprints():
         if home.locate(name) in scripts:
             file = home.files.read(name)
             data = file.data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
@@ -76,7 +76,7 @@ def _may_name(skill: Skill, catalog: Catalog) -> bool:
     return not any(spec in data for each in importers for data in Bundle(each.home).data.values())
 
 
-def _write(home: Home, edit: Edit, gate: Gate | None) -> None:
+def _write(home: SkillLocation, edit: Edit, gate: Gate | None) -> None:
     name, before, after, _ = edit
     assert before
     assert after
@@ -88,7 +88,7 @@ def _write(home: Home, edit: Edit, gate: Gate | None) -> None:
         disk.put(os.path.realpath(f"{home.disk_path}/{name}"), after)
 
 
-def _rename(home: Home, gate: Gate | None) -> None:
+def _rename(home: SkillLocation, gate: Gate | None) -> None:
     if not gate:
         os.rename(f"{home.disk_path}/{home.manifest}", f"{home.disk_path}/{MANIFEST}")
         return

@@ -8,9 +8,9 @@ from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from jupyter_skills.agent.reporting.estimate import estimate_tokens
 from jupyter_skills.authoring.check.bundle import Bundle, line_at
 from jupyter_skills.errors import Problem, Severity, did_you_mean
-from jupyter_skills.library.context import estimate_tokens
 from jupyter_skills.skill.model import Skill
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _lost(bundle: Bundle, name: str, url: str) -> str | None:
     if path.partition("/")[0] == "..":  # a neighbour, which only a folder on disk shows
         return path if folder and not os.path.exists(f"{folder}/{path}") else None
     is_miscased = path.casefold() in map(str.casefold, bundle.names)
-    return path if is_miscased or "\0" in path or not bundle.home.files.stamp(path) else None
+    return path if is_miscased or "\0" in path or not bundle.home.files.fingerprint(path) else None
 
 
 def _targets(text: str) -> Iterator[tuple[int, str]]:

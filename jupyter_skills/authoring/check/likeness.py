@@ -4,8 +4,8 @@ import math
 import re
 from collections import defaultdict
 
+from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.errors import Problem
-from jupyter_skills.library.catalog import Catalog
 from jupyter_skills.skill.model import Skill
 
 THRESHOLD = 0.75

@@ -10,14 +10,16 @@ import yaml
 from jupyter_skills.errors import Problem
 from jupyter_skills.skill import frontmatter
 from jupyter_skills.skill.fields import is_valid_name
-from jupyter_skills.skill.model import Home, Skill
+from jupyter_skills.skill.model import Skill, SkillLocation
 from jupyter_skills.skill.parser import parse
 from jupyter_skills.skill.yaml_text import YamlError, load
 
 _MAX_ROUNDS = 100
 
 
-def repair(data: bytes, home: Home, may_name: Callable[[Skill], bool]) -> tuple[bytes, list[str]]:
+def repair(
+    data: bytes, home: SkillLocation, may_name: Callable[[Skill], bool]
+) -> tuple[bytes, list[str]]:
     """Return the repaired file, and the code of each problem that is gone from it.
 
     `may_name` says whether the skill may be given the name of its folder.

@@ -6,13 +6,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jupyter_skills.authoring.collection import read_collection
+from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.catalog.collection import read_collection
 from jupyter_skills.config.root import find_root, is_root
 from jupyter_skills.errors import NotFoundError, Problem
-from jupyter_skills.library.catalog import Catalog
-from jupyter_skills.library.paths import within
 from jupyter_skills.skill.files import is_manifest
 from jupyter_skills.skill.model import IMPORT_PREFIX, BrokenSkill, Skill
+from jupyter_skills.sources.paths import within
 from jupyter_skills.workspace import Workspace
 
 

@@ -10,10 +10,10 @@ from typing import Any, Literal, NamedTuple
 
 import yaml
 
-from jupyter_skills.library.paths import SKILLS, join
 from jupyter_skills.skill.fields import MAX_LENGTHS
 from jupyter_skills.skill.files import MANIFEST
 from jupyter_skills.skill.model import BrokenSkill, Skill
+from jupyter_skills.sources.paths import SKILLS, join
 
 Verdict = Literal["loads", "alters", "drops", "unknown"]
 

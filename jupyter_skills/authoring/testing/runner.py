@@ -32,7 +32,7 @@ _OUTCOMES = ("passed", "failed", "error", "skipped")
 
 
 @dataclass(frozen=True)
-class Case:
+class CaseResult:
     """One test or one notebook. Its outcome is `passed`, `failed`, `error` or `skipped`."""
 
     name: str
@@ -44,21 +44,21 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SuiteResult:
     """One run of a skill's tests."""
 
     skill: str
     ok: bool
     summary: str
     seconds: float
-    cases: list[Case]
+    cases: list[CaseResult]
 
 
 def has_tests(skill: Skill) -> bool:
-    return any(map(_TEST.fullmatch, skill.files.stamps()))
+    return any(map(_TEST.fullmatch, skill.files.fingerprints()))
 
 
-def run_tests(workspace: Workspace, name: str, timeout: float = TIMEOUT) -> Outcome:
+def run_tests(workspace: Workspace, name: str, timeout: float = TIMEOUT) -> SuiteResult:
     """Run a skill's tests, and keep the outcome in the workspace for the sidebar."""
     skill = workspace.find(name)
     if winner := workspace.skills.shadowed_by(skill):
@@ -76,13 +76,13 @@ def run_tests(workspace: Workspace, name: str, timeout: float = TIMEOUT) -> Outc
     counts = Counter(case.outcome for case in cases)
     summary = ", ".join(f"{counts[outcome]} {outcome}" for outcome in _OUTCOMES if counts[outcome])
     ok = not (counts["failed"] or counts["error"])
-    outcome = Outcome(skill.name, ok, summary, round(time.monotonic() - began, 2), cases)
+    outcome = SuiteResult(skill.name, ok, summary, round(time.monotonic() - began, 2), cases)
     workspace.test_results[skill.name] = outcome
     workspace.notify()
     return outcome
 
 
-def _run(workspace: Workspace, skill: Skill, folder: Path, timeout: float) -> list[Case]:
+def _run(workspace: Workspace, skill: Skill, folder: Path, timeout: float) -> list[CaseResult]:
     top = folder.parents[1]
     # Neither pytest nor the search for a workspace may look above the copy.
     (top / "pytest.ini").touch()
@@ -110,16 +110,18 @@ def _run(workspace: Workspace, skill: Skill, folder: Path, timeout: float) -> li
     def located(text: str) -> str:
         return text.replace(str(folder), skill.home.location)[-MAX_DETAILS:]
 
-    cases: dict[str, Case] = {}
+    cases: dict[str, CaseResult] = {}
     for entry in map(json.loads, report.read_bytes().split(b"\n")[:-1]):
         path = skill.locate(entry["name"].partition("::")[0])
         message = located(entry["message"]) if entry["outcome"] else f"It did not end: {fault}."
         details, outcome = located(entry["details"]), entry["outcome"] or "error"
-        cases[entry["name"]] = Case(entry["name"], outcome, message, details, path, entry["line"])
+        cases[entry["name"]] = CaseResult(
+            entry["name"], outcome, message, details, path, entry["line"]
+        )
     if not cases or (fault and all(c.outcome in ("passed", "skipped") for c in cases.values())):
         message = f"The tests did not all run: {fault or 'pytest found none'}."
         details = located(log.read_text("utf-8", "replace"))
-        cases["tests"] = Case("tests", "error", message, details, skill.locate("tests"))
+        cases["tests"] = CaseResult("tests", "error", message, details, skill.locate("tests"))
     return list(cases.values())
 
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from dataclasses import dataclass
 
-from jupyter_skills.agent.roster import MAIN, Member, roster
+from jupyter_skills.agent.specs import MAIN, AgentSpec, agent_specs
 from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
 
@@ -50,21 +50,21 @@ def run(workspace: Workspace, args: Namespace) -> Tree:
 
 
 def tree(workspace: Workspace) -> Tree:
-    return Tree([_facts(workspace, member) for member in roster(workspace)])
+    return Tree([_facts(workspace, spec) for spec in agent_specs(workspace)])
 
 
-def _facts(workspace: Workspace, member: Member) -> AgentFacts:
-    catalog = workspace.agent_view(member.prefixes).catalog()
+def _facts(workspace: Workspace, spec: AgentSpec) -> AgentFacts:
+    catalog = workspace.agent_view(spec.prefixes).catalog()
     readable = {skill.path: catalog.shadowed_by(skill) for skill in catalog.all}
     unseen = {}
     for path in (skill.path for skill in workspace.skills.all):
         if winner := readable.get(path):
             unseen[path] = f"shadowed by {winner.path}"
         elif path not in readable:
-            unseen[path] = "a rule denies reading it" if member.reaches(path) else "not named"
-    loaded = workspace.loaded if member.name == MAIN else ()
+            unseen[path] = "a rule denies reading it" if spec.reaches(path) else "not named"
+    loaded = workspace.loaded if spec.name == MAIN else ()
     return AgentFacts(
-        *(member.name, member.description, member.reason, member.model),
+        *(spec.name, spec.description, spec.reason, spec.model),
         skills=[skill.path for skill in catalog.values()],
         loaded=[name for name in loaded if name in catalog],
         unseen=unseen,

@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
 
+from jupyter_skills.changes.rules import Mode, Operation, Rule
 from jupyter_skills.commands.facts import Facts, SourceFacts
 from jupyter_skills.commands.parser import UsageError
 from jupyter_skills.commands.result import Result
-from jupyter_skills.library.rules import Mode, Operation, Rule
 from jupyter_skills.workspace import Workspace
 
 

@@ -9,9 +9,9 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from jupyter_skills.catalog.catalog import HOW_TO_BEGIN
 from jupyter_skills.commands.result import Result
 from jupyter_skills.errors import Problem
-from jupyter_skills.library.catalog import HOW_TO_BEGIN
 from jupyter_skills.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -87,10 +87,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, args: Namespace) -> Checked:
-    from jupyter_skills.authoring.check.survey import check
+    from jupyter_skills.authoring.check.check import check
 
-    survey = check(workspace, args.targets, repair=args.fix)
-    return Checked(survey.reports, survey.problems, survey.fixes, args.strict)
+    result = check(workspace, args.targets, repair=args.fix)
+    return Checked(result.reports, result.problems, result.fixes, args.strict)
 
 
 def _count(number: int, noun: str) -> str:

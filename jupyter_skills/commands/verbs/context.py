@@ -6,9 +6,14 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from jupyter_skills.agent.roster import MAIN, find_member
+from jupyter_skills.agent.reporting.estimate import (
+    LARGE_MEMORY_TOKENS,
+    Cost,
+    estimate,
+    estimate_tokens,
+)
+from jupyter_skills.agent.specs import MAIN, find_agent
 from jupyter_skills.commands.result import Result
-from jupyter_skills.library.context import LARGE_MEMORY_TOKENS, Cost, estimate, estimate_tokens
 from jupyter_skills.workspace import Workspace
 
 When = Literal["always", "loaded", "on demand"]
@@ -31,7 +36,7 @@ class Part:
 
 
 @dataclass(repr=False)
-class Context(Result):
+class ContextReport(Result):
     template = "context.html"
     agent: str
     model: str | None
@@ -81,16 +86,16 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--full", action="store_true", help="print each part's text too")
 
 
-def run(workspace: Workspace, args: Namespace) -> Context:
+def run(workspace: Workspace, args: Namespace) -> ContextReport:
     context = measure(workspace, args.agent)
     context.full = args.full
     return context
 
 
-def measure(workspace: Workspace, agent: str = MAIN) -> Context:
+def measure(workspace: Workspace, agent: str = MAIN) -> ContextReport:
     """Capture an agent's request, and set the bodies of its skills beside it."""
     request = workspace.agents.capture(agent)
-    skills = workspace.agent_view(find_member(workspace, agent).prefixes).catalog().values()
+    skills = workspace.agent_view(find_agent(workspace, agent).prefixes).catalog().values()
     loaded = workspace.loaded if agent == MAIN else ()
     memory = estimate(workspace.library, ()).memory if agent == MAIN else []
     sent = [
@@ -112,7 +117,7 @@ def measure(workspace: Workspace, agent: str = MAIN) -> Context:
             f" instructions in memory, it would be {total + saved:,}."
         )
     notes.append(RULE_OF_THUMB)
-    return Context(agent, request.model, sent + unsent, memory, bodies, total, saved, notes)
+    return ContextReport(agent, request.model, sent + unsent, memory, bodies, total, saved, notes)
 
 
 def _tool(schema: dict[str, Any]) -> Part:

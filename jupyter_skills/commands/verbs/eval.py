@@ -30,11 +30,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, args: Namespace) -> Result:
-    from jupyter_skills.authoring.evals.plan import Plan
-    from jupyter_skills.authoring.evals.suite import read_suite
-    from jupyter_skills.authoring.placing import reaching
+    from jupyter_skills.authoring.placing import mounted_skill
+    from jupyter_skills.evals.plan import Plan
+    from jupyter_skills.evals.suite import read_suite
 
-    with reaching(workspace, args.name) as (wider, skill):
+    with mounted_skill(workspace, args.name) as (wider, skill):
         suite = read_suite(skill, args.file)
         if args.only:
             (suite.cases if args.only == "triggers" else suite.queries).clear()
@@ -44,8 +44,8 @@ def run(workspace: Workspace, args: Namespace) -> Result:
 
         from tqdm import tqdm
 
-        from jupyter_skills.authoring.evals.evaluation import Evaluation, Options
         from jupyter_skills.commands.evaluated import Evaluated
+        from jupyter_skills.evals.evaluation import Evaluation, Options
 
         options = Options(
             args.model, args.grader, args.jobs, args.threshold, args.load, args.output

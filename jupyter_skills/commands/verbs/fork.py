@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from jupyter_skills.commands.changes import Changes
 from jupyter_skills.commands.parser import UsageError
-from jupyter_skills.library.library import Library
+from jupyter_skills.library import Library
 from jupyter_skills.workspace import Workspace
 
 

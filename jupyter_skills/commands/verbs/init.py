@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from jupyter_skills.commands.result import Message
 from jupyter_skills.errors import ConflictError
-from jupyter_skills.library.paths import within
-from jupyter_skills.library.state import CONFIG
+from jupyter_skills.sources.paths import within
+from jupyter_skills.sources.state import CONFIG
 from jupyter_skills.workspace import Workspace
 
 _TEXT = """\

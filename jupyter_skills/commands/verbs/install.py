@@ -42,12 +42,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, args: Namespace) -> Installation:
     from jupyter_skills.authoring.check.checker import check_skill
-    from jupyter_skills.authoring.install import install
-    from jupyter_skills.authoring.placing import rivalry
+    from jupyter_skills.authoring.placing import shadowing_note
+    from jupyter_skills.distribution.install import install
 
     skill, files, scripts = install(
         workspace, args.origin, args.source, name=args.skill, ref=args.ref, force=args.force
     )
-    message = f"Installed {skill.name} in {skill.home.location}. {rivalry(workspace, skill)}"
+    message = f"Installed {skill.name} in {skill.home.location}. {shadowing_note(workspace, skill)}"
     problems = [p for p in check_skill(skill, workspace.skills).problems if p.severity != "note"]
     return Installation(message.strip(), skill.name, skill.path, files, scripts, problems)

@@ -4,15 +4,15 @@ import textwrap
 from argparse import Namespace
 from dataclasses import dataclass
 
+from jupyter_skills.catalog.catalog import HOW_TO_BEGIN
 from jupyter_skills.commands.facts import Facts, SkillFacts, SourceFacts
 from jupyter_skills.commands.result import Result
 from jupyter_skills.errors import Problem
-from jupyter_skills.library.catalog import HOW_TO_BEGIN
 from jupyter_skills.workspace import Workspace
 
 
 @dataclass(repr=False)
-class Listing(Result):
+class SkillListing(Result):
     template = "list.html"
     skills: list[SkillFacts]
     shadowed: list[SkillFacts]
@@ -39,14 +39,14 @@ class Listing(Result):
         return "\n\n".join(filter(None, blocks))
 
 
-def run(workspace: Workspace, args: Namespace) -> Listing:
+def run(workspace: Workspace, args: Namespace) -> SkillListing:
     return listing(workspace)
 
 
-def listing(workspace: Workspace) -> Listing:
+def listing(workspace: Workspace) -> SkillListing:
     facts = Facts(workspace)
     catalog = facts.catalog
-    return Listing(
+    return SkillListing(
         skills=[facts.skill(skill) for skill in catalog.values()],
         shadowed=[facts.skill(skill) for skill in catalog.all if catalog.shadowed_by(skill)],
         sources=facts.sources(),

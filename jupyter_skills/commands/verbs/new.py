@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
 
 from jupyter_skills.authoring.new import TEMPLATES, create
-from jupyter_skills.authoring.placing import rivalry
+from jupyter_skills.authoring.placing import shadowing_note
 from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
 
 
 @dataclass(repr=False)
-class Made(Result):
+class NewSkill(Result):
     template = "new.html"
     message: str
     name: str
@@ -34,7 +34,11 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--description", help="what it does, and when an agent should use it")
 
 
-def run(workspace: Workspace, args: Namespace) -> Made:
+def run(workspace: Workspace, args: Namespace) -> NewSkill:
     skill = create(workspace, args.name, args.template, args.source, args.description)
-    message = f"Made {skill.name} in {skill.home.location}. {rivalry(workspace, skill)}".strip()
-    return Made(message, skill.name, skill.path, skill.manifest_path, list(skill.files.stamps()))
+    message = (
+        f"Made {skill.name} in {skill.home.location}. {shadowing_note(workspace, skill)}".strip()
+    )
+    return NewSkill(
+        message, skill.name, skill.path, skill.manifest_path, list(skill.files.fingerprints())
+    )

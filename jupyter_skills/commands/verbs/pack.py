@@ -30,10 +30,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, args: Namespace) -> Archive:
     from jupyter_skills.authoring.check.checker import check_skill
-    from jupyter_skills.authoring.pack import pack
-    from jupyter_skills.authoring.placing import reaching
+    from jupyter_skills.authoring.placing import mounted_skill
+    from jupyter_skills.distribution.pack import pack
 
-    with reaching(workspace, args.name) as (wider, skill):
+    with mounted_skill(workspace, args.name) as (wider, skill):
         path, data, files = pack(skill, args.output)
         problems = [p for p in check_skill(skill, wider.skills).problems if p.severity != "note"]
         message = f"Packed {skill.name} into {path} ({len(data):,} bytes)."

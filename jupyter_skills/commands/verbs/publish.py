@@ -6,14 +6,14 @@ Given a source or a folder of skills, it publishes each: that is how skills get 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from jupyter_skills.catalog.catalog import cannot_load
+from jupyter_skills.changes.transfer import Copy
 from jupyter_skills.commands.changes import Changes, Preview
 from jupyter_skills.commands.parser import UsageError
 from jupyter_skills.errors import NotFoundError
-from jupyter_skills.library.catalog import cannot_load
-from jupyter_skills.library.library import Library
-from jupyter_skills.library.paths import normalise, relative, within
-from jupyter_skills.library.transfer import Copy
-from jupyter_skills.skill.model import BrokenSkill, Home, Skill
+from jupyter_skills.library import Library
+from jupyter_skills.skill.model import BrokenSkill, Skill, SkillLocation
+from jupyter_skills.sources.paths import normalise, relative, within
 from jupyter_skills.workspace import Workspace
 
 
@@ -68,7 +68,7 @@ def _choose(library: Library, name: str, target: str | None) -> list[Skill | Bro
     return [skill for skill in skills if _lies_in(skill.home, name, folder)]
 
 
-def _lies_in(home: Home, path: str, folder: Path) -> bool:
+def _lies_in(home: SkillLocation, path: str, folder: Path) -> bool:
     if path.startswith("/skills/") and within(home.path, normalise(path)):
         return True
     return home.folder is not None and home.folder.resolve().is_relative_to(folder)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable
 
-from jupyter_skills.agent.trace import Trace
+from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.commands.traces import Traces
 from jupyter_skills.errors import SkillError
 from jupyter_skills.workspace import Workspace

@@ -19,7 +19,7 @@ from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
 
 if TYPE_CHECKING:
-    from jupyter_skills.sandbox.run import Run
+    from jupyter_skills.sandbox.run import ScriptResult
 
 SHOWN_FILES = 50
 INLINE_BYTES = 5 * 2**20
@@ -33,7 +33,7 @@ class RunResult(Result):
     """How a run ended. What it printed has been shown already, so only JSON repeats that."""
 
     template = "run.html"
-    run: "Run"
+    run: "ScriptResult"
     reported: bool = False
     """Whether `summary` went to standard error, which leaves standard output to the script."""
 

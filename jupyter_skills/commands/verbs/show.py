@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from jupyter_skills.agent.reporting.estimate import estimate_tokens
 from jupyter_skills.commands.facts import Facts, SkillFacts
 from jupyter_skills.commands.result import Result
 from jupyter_skills.errors import Problem
 from jupyter_skills.interpreter.exports import Export, exports
-from jupyter_skills.library.context import estimate_tokens
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
 
@@ -81,7 +81,7 @@ def describe(workspace: Workspace, skill: Skill) -> Description:
         metadata=skill.metadata,
         body=skill.body,
         tokens=estimate_tokens(skill.body),
-        files=list(skill.files.stamps()),
+        files=list(skill.files.fingerprints()),
         exports=exports(skill, workspace),
         untrusted=workspace.library.trust.marked(skill),
         problems=list(facts.catalog.problems_of(skill)),

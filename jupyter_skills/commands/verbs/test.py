@@ -12,13 +12,13 @@ from jupyter_skills.errors import NotFoundError
 from jupyter_skills.workspace import Workspace
 
 if TYPE_CHECKING:
-    from jupyter_skills.authoring.testing.runner import Outcome
+    from jupyter_skills.authoring.testing.runner import SuiteResult
 
 
 @dataclass(repr=False)
 class Tested(Result):
     template = "test.html"
-    skills: "list[Outcome]"
+    skills: "list[SuiteResult]"
 
     @property
     def ok(self) -> bool:
@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, args: Namespace) -> Tested:
-    from jupyter_skills.authoring.placing import reaching
+    from jupyter_skills.authoring.placing import mounted_skill
     from jupyter_skills.authoring.testing.runner import has_tests, run_tests
 
     names = args.names or [name for name, skill in workspace.skills.items() if has_tests(skill)]
@@ -50,7 +50,7 @@ def run(workspace: Workspace, args: Namespace) -> Tested:
         raise NotFoundError("No skill has tests. Put a test_*.py file or a notebook in its tests/.")
     with ExitStack() as opened:
         # All are found, and found to be trusted, before the first has taken its time.
-        chosen = [opened.enter_context(reaching(workspace, name)) for name in names]
+        chosen = [opened.enter_context(mounted_skill(workspace, name)) for name in names]
         for wider, skill in chosen:
             wider.library.trust.require(skill)
         return Tested([run_tests(wider, skill.path, args.timeout) for wider, skill in chosen])

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from jupyter_skills.changes.change import diff
 from jupyter_skills.commands.changes import Changes, Preview
-from jupyter_skills.library.change import diff
 from jupyter_skills.workspace import Workspace
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.errors import LimitError, SkillError
 from jupyter_skills.interpreter.errors import ScriptError, SkillImportError, SkillSyntaxError
@@ -17,10 +18,9 @@ from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.javascript.imports import line_of
 from jupyter_skills.interpreter.javascript.lines import mark_statements
 from jupyter_skills.interpreter.javascript.sources import json_module, python_module
-from jupyter_skills.interpreter.javascript.stack import Script, Scripts
-from jupyter_skills.interpreter.python.runner import PythonRunner, Reply
+from jupyter_skills.interpreter.javascript.stack import Scripts, SourceText
+from jupyter_skills.interpreter.python.runner import CallResult, PythonRunner
 from jupyter_skills.interpreter.resolver import Module, Resolver
-from jupyter_skills.library.view import SkillView
 from jupyter_skills.skill.model import IMPORT_PREFIX
 
 MAX_OUTPUT = 2**20
@@ -33,7 +33,7 @@ def write_to_streams(stream: str, text: str) -> None:
 
 
 @dataclass
-class Run:
+class Invocation:
     """One request to a context, and what happens while it is carried out."""
 
     what: str
@@ -57,7 +57,7 @@ class Import:
     names: dict[str, str] = field(default_factory=dict)
 
 
-class Context:
+class Heap:
     """A heap in an engine. One that the engine has lost must be replaced, not used again."""
 
     def __init__(self, engine: Engine, view: SkillView, python: PythonRunner | None = None) -> None:
@@ -70,7 +70,7 @@ class Context:
         self._modules: dict[str, tuple[Module, Import]] = {}
         self._scripts = Scripts()
         self._errors: dict[int, Exception] = {}
-        self._run = Run("", InterpreterConfig())
+        self._run = Invocation("", InterpreterConfig())
 
     @property
     def alive(self) -> bool:
@@ -79,13 +79,13 @@ class Context:
     def close(self) -> None:
         self._engine.drop(self._key)
 
-    def run(self, run: Run, request: dict[str, Any], cell: str | None = None) -> Any:
+    def run(self, run: Invocation, request: dict[str, Any], cell: str | None = None) -> Any:
         """Carry out one of the operations in prelude.js, then any cell, and return the value."""
         text = values.encode(request)
         with self._engine.lock:
             self._run = run
             self._errors.clear()
-            offset = 0 if cell is None else self._scripts.add_cell(Script("<cell>", cell))
+            offset = 0 if cell is None else self._scripts.add_cell(SourceText("<cell>", cell))
             message = ("run", self._key, int(run.limits.memory_mb), text, cell, offset)
             ending, detail = self._engine.request(
                 message, run.limits.timeout, self._handle, run.stop
@@ -189,7 +189,7 @@ class Context:
             return graph.names[module.virtual_path], None
         name = f"skill:{next(_numbers)}.{'ts' if module.language == 'typescript' else 'js'}"
         if module.language == "python" and self._python:
-            for file in module.skill.files.stamps():
+            for file in module.skill.files.fingerprints():
                 if file.endswith(".py"):  # read only so that an edit is noticed
                     with suppress(SkillError):
                         graph.resolver.read(module.skill, file)
@@ -199,7 +199,7 @@ class Context:
             source = json_module(module)
         else:
             source = mark_statements(module.source)
-            self._scripts.modules[name] = Script(module.path, source)
+            self._scripts.modules[name] = SourceText(module.path, source)
         graph.names[module.virtual_path] = name
         self._modules[name] = module, graph
         return name, source
@@ -224,7 +224,7 @@ class Context:
         except Exception as error:  # JavaScript may catch it; if not, it is raised again
             return json.dumps({"failure": self._remember(error)})
 
-    def _shown(self, reply: Reply) -> Any:
+    def _shown(self, reply: CallResult) -> Any:
         self._on_write("stdout", reply.output)
         return reply.value
 

@@ -4,15 +4,15 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.interpreter.errors import ConversionError, SkillImportError
 from jupyter_skills.interpreter.exports import Export, exports_of
-from jupyter_skills.interpreter.javascript.context import Context, Run
+from jupyter_skills.interpreter.javascript.context import Heap, Invocation
 from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.javascript.values import UNDEFINED
 from jupyter_skills.interpreter.module import NAMESPACE, Keys
 from jupyter_skills.interpreter.resolver import Resolver
-from jupyter_skills.library.view import SkillView
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 
@@ -28,7 +28,7 @@ class JavaScriptEntrypoint:
         self._skill = skill
         self._spec = IMPORT_PREFIX + skill.name
         self._path = ""
-        self._context = Context(engine, view)
+        self._context = Heap(engine, view)
         self._functions: dict[Keys, Callable[..., Any]] = {}
 
     def refresh(self, skill: Skill) -> None:
@@ -60,9 +60,9 @@ class JavaScriptEntrypoint:
 
     def _load(self, skill: Skill) -> None:
         self.close()
-        self._context, self._functions = Context(self._engine, self._view), {}
+        self._context, self._functions = Heap(self._engine, self._view), {}
         self._skill, self._path = skill, Resolver(self._view).entry(skill).path
-        run = Run(f"Importing {self._spec}", self._limits(), self._path)
+        run = Invocation(f"Importing {self._spec}", self._limits(), self._path)
         request = {"operation": "names", "load": [self._spec], "spec": self._spec, "keys": []}
         try:
             self._context.run(run, request)
@@ -76,7 +76,7 @@ class JavaScriptEntrypoint:
             if not self._context.alive:  # another thread's call has just lost it
                 self._load(self._skill)
             try:
-                run = Run(what, self._limits(), self._path)
+                run = Invocation(what, self._limits(), self._path)
                 return self._context.run(run, {**request, "args": args or []})
             except ConversionError as error:
                 if error.path:

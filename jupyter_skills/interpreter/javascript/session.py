@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
 
+from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.errors import SkillError
 from jupyter_skills.interpreter.javascript.cell import prepare
-from jupyter_skills.interpreter.javascript.context import Context, Run, write_to_streams
+from jupyter_skills.interpreter.javascript.context import Heap, Invocation, write_to_streams
 from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.python.runner import PythonRunner
 from jupyter_skills.interpreter.resolver import Module
-from jupyter_skills.library.view import SkillView
 
 LOST = "The engine had to start anew, so the variables of earlier code are gone."
 
@@ -30,7 +30,7 @@ class Session:
         self._limits = limits
         self._python = python
         self._engine = Engine()
-        self._context: Context | None = None
+        self._context: Heap | None = None
 
     def run(
         self,
@@ -50,12 +50,12 @@ class Session:
         Another thread can end the run by setting `stop`.
         """
         limits = replace(self._limits(), timeout=timeout) if timeout else self._limits()
-        run = Run("The code", limits, write=write, stop=stop)
+        run = Invocation("The code", limits, write=write, stop=stop)
         with self._engine.lock:
             if self._context and not self._context.alive:
                 write("stderr", f"{LOST}\n")
                 self._context = None
-            context = self._context or Context(self._engine, self._view, self._python)
+            context = self._context or Heap(self._engine, self._view, self._python)
             request = {
                 "operation": "cell",
                 "load": _forget_stale(context),
@@ -82,7 +82,7 @@ class Session:
         self._engine.close()
 
 
-def _forget_stale(context: Context) -> list[str]:
+def _forget_stale(context: Heap) -> list[str]:
     """Name the skills to import again, so that the functions that cells hold call the new code."""
     stale = [
         spec for spec, graph in context.imports.items() if not (graph and graph.resolver.is_fresh())

@@ -17,7 +17,7 @@ _ABSENT = re.compile(
 
 
 @dataclass
-class Script:
+class SourceText:
     """A module or a cell, as written and as run."""
 
     path: str
@@ -38,10 +38,10 @@ class Scripts:
     """
 
     def __init__(self) -> None:
-        self.modules: dict[str, Script] = {}
-        self.cells: list[tuple[int, Script]] = []
+        self.modules: dict[str, SourceText] = {}
+        self.cells: list[tuple[int, SourceText]] = []
 
-    def add_cell(self, script: Script) -> int:
+    def add_cell(self, script: SourceText) -> int:
         """Returns the number of lines to leave above the cell."""
         offset = 0
         if self.cells:

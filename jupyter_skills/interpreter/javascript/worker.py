@@ -72,7 +72,7 @@ def strip_types(source: str) -> tuple[str, None] | tuple[None, tuple[str, int | 
     return None, (message, bisect.bisect_left(range(1, len(lines)), True, key=fails) + 1)
 
 
-class Context:
+class WorkerHeap:
     """One JavaScript heap."""
 
     def __init__(self) -> None:
@@ -189,7 +189,7 @@ def check(source: str, typescript: bool) -> tuple[str | None, Any]:
     code, error = strip_types(source) if typescript else (source, None)
     if code is None:
         return None, error
-    context = Context()
+    context = WorkerHeap()
     try:
         return code, context.compile(code)
     except wasmtime.Trap:
@@ -198,7 +198,7 @@ def check(source: str, typescript: bool) -> tuple[str | None, Any]:
         context.close()
 
 
-def start() -> Context:
+def start() -> WorkerHeap:
     """Load the stripper of types and the engine, and return the first heap."""
     config = wasmtime.Config()
     config.max_wasm_stack = NATIVE_STACK
@@ -206,25 +206,25 @@ def start() -> Context:
         config.cache = True
     _wasmtime._SHARED_ENGINE = wasmtime.Engine(config)
     strip_types("")
-    context = Context()
+    context = WorkerHeap()
     gc.enable()
     return context
 
 
 def serve() -> None:
-    contexts: dict[int, Context] = {}
+    contexts: dict[int, WorkerHeap] = {}
     spare = [start()]
     tell("done", "ready")
     while True:
         try:
             message = _inbox.get(timeout=None if spare else 0.05)
         except Empty:  # a pause, in which to make the heap that the next edit will need
-            spare.append(Context())
+            spare.append(WorkerHeap())
             continue
         match message:
             case "run", key, *arguments:
                 if key not in contexts:
-                    contexts[key] = spare.pop() if spare else Context()
+                    contexts[key] = spare.pop() if spare else WorkerHeap()
                 context = contexts[key]
                 try:
                     outcome = context.run(*arguments)

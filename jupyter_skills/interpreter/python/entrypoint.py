@@ -138,7 +138,7 @@ class PythonEntrypoint:
         is_entry = f"{stem}.py" == self._entry.name
         module = self._entry if is_entry else self._resolver.resolve_python(skill, stem)
         if module is None:
-            exists = not stem or is_python_folder(stem, skill.files.stamps())
+            exists = not stem or is_python_folder(stem, skill.files.fingerprints())
             return ModuleSpec(name, None, is_package=True) if exists else None
         spec = ModuleSpec(
             name,

@@ -46,7 +46,7 @@ def resolve_import(resolver: Resolver, importer: Module, spec: str) -> Module | 
     """Read the module that an import means, if it is in this skill or is another skill."""
     if spec.startswith(IMPORT_PREFIX):
         return resolver.entry(resolver.find_peer(importer, spec))
-    stem = own_stem(resolver, importer, spec, set(importer.skill.files.stamps()))
+    stem = own_stem(resolver, importer, spec, set(importer.skill.files.fingerprints()))
     return None if stem is None else resolver.resolve_python(importer.skill, stem)
 
 
@@ -60,7 +60,7 @@ class OwnImports(ast.NodeTransformer):
 
     @cached_property
     def _listing(self) -> set[str]:
-        return set(self._module.skill.files.stamps())
+        return set(self._module.skill.files.fingerprints())
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.ImportFrom:
         if node.module and not node.level and node.module != "__future__":

@@ -11,7 +11,7 @@ from jupyter_skills.interpreter.module import SkillModule
 from jupyter_skills.skill.model import Skill
 
 
-class Reply(Protocol):
+class CallResult(Protocol):
     @property
     def value(self) -> Any: ...
 
@@ -23,10 +23,10 @@ class Reply(Protocol):
 class PythonRunner(Protocol):
     """Runs the entrypoint `file` of a skill somewhere."""
 
-    def describe(self, skill: Skill, file: str) -> Reply:
+    def describe(self, skill: Skill, file: str) -> CallResult:
         """The value is `{"functions": [names], "constants": {name: value}}`."""
 
-    def call(self, skill: Skill, file: str, function: str, args: list[Any]) -> Reply: ...
+    def call(self, skill: Skill, file: str, function: str, args: list[Any]) -> CallResult: ...
 
 
 class _Returned(NamedTuple):
@@ -40,7 +40,7 @@ class LocalPython:
     def __init__(self, import_skill: Callable[[str], SkillModule]) -> None:
         self._import_skill = import_skill
 
-    def describe(self, skill: Skill, file: str) -> Reply:
+    def describe(self, skill: Skill, file: str) -> CallResult:
         functions, constants = [], {}
         for name, value in self._import_skill(skill.name).__link__.everything().items():
             if inspect.isroutine(value):
@@ -51,7 +51,7 @@ class LocalPython:
                 constants[name] = value
         return _Returned({"functions": functions, "constants": constants})
 
-    def call(self, skill: Skill, file: str, function: str, args: list[Any]) -> Reply:
+    def call(self, skill: Skill, file: str, function: str, args: list[Any]) -> CallResult:
         value = getattr(self._import_skill(skill.name), function)(*args)
         if inspect.iscoroutine(value):
             import asyncio

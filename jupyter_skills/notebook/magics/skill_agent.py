@@ -4,7 +4,7 @@ import uuid
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from jupyter_skills.agent.roster import MAIN, find_member
+from jupyter_skills.agent.specs import MAIN, find_agent
 from jupyter_skills.commands.parser import Parser
 from jupyter_skills.current import current_workspace
 from jupyter_skills.errors import SkillError, did_you_mean
@@ -22,7 +22,7 @@ def run(shell: InteractiveShell, line: str, cell: str) -> None:
     for name in args.tool:
         if name not in variables:
             parser.error(f"There is no Python function {name!r}.{did_you_mean(name, variables)}")
-    agent, conversations = find_member(workspace, args.agent).name, workspace.agents.conversations
+    agent, conversations = find_agent(workspace, args.agent).name, workspace.agents.conversations
     if args.new or agent not in conversations:
         conversations[agent] = uuid.uuid4().hex
     model = workspace.agents.choose(variables.get(args.model, args.model))

@@ -6,8 +6,8 @@ from IPython.core.getipython import get_ipython
 
 from jupyter_skills.authoring.new import create
 from jupyter_skills.authoring.testing.runner import run_tests
+from jupyter_skills.changes.rules import Operation
 from jupyter_skills.interpreter.syntax import python_name
-from jupyter_skills.library.rules import Operation
 from jupyter_skills.notebook.sidebar import editing
 from jupyter_skills.notebook.sidebar.protocol import FileContent
 from jupyter_skills.notebook.sidebar.view import View

@@ -7,7 +7,7 @@ from comm.base_comm import BaseComm
 
 from jupyter_skills.errors import ConflictError, SkillError
 from jupyter_skills.notebook.sidebar.calls import LOOKING, Calls
-from jupyter_skills.notebook.sidebar.protocol import Call, Failure, FromKernel, Reply, ToKernel
+from jupyter_skills.notebook.sidebar.protocol import Call, CallReply, Failure, FromKernel, ToKernel
 from jupyter_skills.notebook.sidebar.publisher import Publisher
 
 
@@ -46,7 +46,7 @@ class Connection:
             self._publisher.publish()
         self._send(answer)
 
-    def _answer(self, call: Call) -> Reply | Failure:
+    def _answer(self, call: Call) -> CallReply | Failure:
         view = self._publisher.view
         try:
             if call["workspace"] != view.id:
@@ -56,7 +56,7 @@ class Connection:
             name = type(error).__name__
             message = str(error) if isinstance(error, SkillError) else f"{name}: {error}"
             return Failure(kind="failure", call=call["call"], error=name, message=message)
-        return Reply(kind="reply", call=call["call"], result=result)
+        return CallReply(kind="reply", call=call["call"], result=result)
 
 
 _connection = cache(Connection)

@@ -1,12 +1,12 @@
 """What an agent is told, as the parts of the sidebar's bar and table."""
 
+from jupyter_skills.agent.reporting.estimate import estimate
 from jupyter_skills.commands.verbs.context import measure
-from jupyter_skills.library.context import estimate
-from jupyter_skills.notebook.sidebar.protocol import Context, ContextPart
+from jupyter_skills.notebook.sidebar.protocol import ContextPart, ContextView
 from jupyter_skills.workspace import Workspace
 
 
-def estimated(workspace: Workspace) -> Context:
+def estimated(workspace: Workspace) -> ContextView:
     """Memory, the skill list and the bodies, without building an agent."""
     costs = estimate(workspace.library, workspace.loaded)
     loaded = [body.tokens for body in costs.bodies if body.loaded]
@@ -16,10 +16,10 @@ def estimated(workspace: Workspace) -> Context:
         ContextPart(f"Bodies ({len(loaded):,})", "loaded", sum(loaded)),
         _unsent([body.tokens for body in costs.bodies if not body.loaded]),
     ]
-    return Context(parts)
+    return ContextView(parts)
 
 
-def measured(workspace: Workspace, agent: str) -> Context:
+def measured(workspace: Workspace, agent: str) -> ContextView:
     """The request that the agent would send, with its tools as one part."""
     request = measure(workspace, agent)
     tools = request.of("tool")
@@ -29,7 +29,7 @@ def measured(workspace: Workspace, agent: str) -> Context:
         ContextPart(f"Tools ({len(tools)})", "always", sum(t.tokens for t in tools), schemas),
         _unsent([body.tokens for body in request.of("skill")]),
     ]
-    return Context(parts, request.agent, request.notes)
+    return ContextView(parts, request.agent, request.notes)
 
 
 def _unsent(bodies: list[int]) -> ContextPart:

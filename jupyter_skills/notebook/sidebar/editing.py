@@ -4,9 +4,9 @@ import base64
 from typing import Literal
 
 from jupyter_skills.errors import SkillError
-from jupyter_skills.library.source import ABSENT
 from jupyter_skills.notebook.sidebar.protocol import MAX_EDIT_BYTES, FileContent
 from jupyter_skills.skill.files import File, check_size
+from jupyter_skills.sources.source import ABSENT
 from jupyter_skills.workspace import Workspace
 
 

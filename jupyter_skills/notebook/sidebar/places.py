@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from jupyter_skills import errors
-from jupyter_skills.library.paths import join, relative
-from jupyter_skills.notebook.sidebar.protocol import Place, Problem
-from jupyter_skills.skill.model import Home
+from jupyter_skills.notebook.sidebar.protocol import Place, ProblemView
+from jupyter_skills.skill.model import SkillLocation
+from jupyter_skills.sources.paths import join, relative
 
 
 class Places:
@@ -23,7 +23,7 @@ class Places:
         name = relative(os.path.normpath(file).replace(os.sep, "/"), self._server)
         return None if name is None or "/." in f"/{name}" else name
 
-    def problem(self, problem: errors.Problem, home: Home | None = None) -> Problem:
+    def problem(self, problem: errors.Problem, home: SkillLocation | None = None) -> ProblemView:
         """A problem with the way to its file, which may be one of the skill at `home`."""
         name = relative(problem.path, home.location.removesuffix(".")) if home else None
         file = self._root / problem.path
@@ -31,7 +31,7 @@ class Places:
             path=join(home.path, name) if home and name else None,
             served=self.served(file) if os.path.isfile(file) else None,
         )
-        return Problem(
+        return ProblemView(
             path=problem.path,
             line=problem.line,
             code=problem.code,

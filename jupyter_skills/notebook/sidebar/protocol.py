@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
 from jupyter_skills import errors
+from jupyter_skills.changes.rules import Rule
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.facts import SkillFacts, SourceFacts
 from jupyter_skills.commands.verbs.agents import AgentFacts
-from jupyter_skills.library.rules import Rule
 
 PROTOCOL = 1
 """The server and the kernel may be installed apart. Raise this when a message changes."""
@@ -42,7 +42,7 @@ class Update(TypedDict):
     parts: dict[str, Any]
 
 
-class Reply(TypedDict):
+class CallReply(TypedDict):
     kind: Literal["reply"]
     call: str
     result: Any
@@ -56,7 +56,7 @@ class Failure(TypedDict):
 
 
 ToKernel = Hello | Call
-FromKernel = Whole | Update | Reply | Failure
+FromKernel = Whole | Update | CallReply | Failure
 
 
 class FileContent(TypedDict):
@@ -73,7 +73,7 @@ class Place(TypedDict):
     """The path on the Jupyter server, if it is an ordinary file under the server's root."""
 
 
-class Problem(TypedDict):
+class ProblemView(TypedDict):
     path: str
     line: int | None
     code: str
@@ -88,23 +88,23 @@ class Origin(TypedDict):
     user: str
     config: str | None
     """The server's path of `skills.yaml`."""
-    problems: list[Problem]
+    problems: list[ProblemView]
 
 
 @dataclass(frozen=True)
-class Source(SourceFacts):
-    problems: list[Problem]
+class SourceRow(SourceFacts):
+    problems: list[ProblemView]
 
 
 @dataclass(frozen=True)
-class Skill(SkillFacts):
+class SkillRow(SkillFacts):
     served: str | None
     manifest: str
     broken: bool
-    problems: list[Problem]
+    problems: list[ProblemView]
 
 
-class Export(TypedDict):
+class ExportView(TypedDict):
     signature: str
     summary: str
 
@@ -112,14 +112,14 @@ class Export(TypedDict):
 @dataclass
 class Details:
     files: list[str]
-    problems: list[Problem]
-    exports: list[Export] = field(default_factory=list)
+    problems: list[ProblemView]
+    exports: list[ExportView] = field(default_factory=list)
     import_line: str | None = None
     scripts: dict[str, str] = field(default_factory=dict)
     """For each script, the line that runs it."""
     untrusted: list[str] = field(default_factory=list)
     has_tests: bool = False
-    failures: list[Problem] = field(default_factory=list)
+    failures: list[ProblemView] = field(default_factory=list)
     """Those of the last run of its tests."""
 
 
@@ -137,14 +137,14 @@ class ContextPart:
 
 
 @dataclass
-class Context:
+class ContextView:
     parts: list[ContextPart]
     measured: str | None = None
     """The agent whose request was captured, or None for an estimate."""
     notes: list[str] = field(default_factory=list)
 
 
-class Sandbox(TypedDict):
+class SandboxView(TypedDict):
     summary: str
     problem: str | None
 
@@ -156,13 +156,13 @@ class State:
     workspace: Origin
     usable: bool = False
     """False while `skills.yaml` is wrong, which leaves the other parts empty."""
-    sources: list[Source] = field(default_factory=list)
-    skills: list[Skill] = field(default_factory=list)
+    sources: list[SourceRow] = field(default_factory=list)
+    skills: list[SkillRow] = field(default_factory=list)
     details: dict[str, Details] = field(default_factory=dict)
     tests: dict[str, Tests] = field(default_factory=dict)
-    context: Context | None = None
+    context: ContextView | None = None
     rules: list[Rule] = field(default_factory=list)
-    sandbox: Sandbox | None = None
+    sandbox: SandboxView | None = None
     requests: list[ChangeFacts] = field(default_factory=list)
     history: list[ChangeFacts] = field(default_factory=list)
     agents: list[AgentFacts] = field(default_factory=list)

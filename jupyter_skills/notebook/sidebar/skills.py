@@ -11,11 +11,11 @@ from jupyter_skills.authoring.testing.runner import has_tests
 from jupyter_skills.commands.facts import Facts
 from jupyter_skills.commands.verbs.show import describe
 from jupyter_skills.interpreter.exports import import_line
-from jupyter_skills.library.paths import within
 from jupyter_skills.notebook.sidebar import protocol
 from jupyter_skills.notebook.sidebar.places import Places
 from jupyter_skills.sandbox.scripts import list_scripts
-from jupyter_skills.skill.model import BrokenSkill, Home, Skill
+from jupyter_skills.skill.model import BrokenSkill, Skill, SkillLocation
+from jupyter_skills.sources.paths import within
 from jupyter_skills.workspace import Workspace
 
 
@@ -29,15 +29,15 @@ class SkillList:
         self.catalog = self._facts.catalog
         self.strays = list(self.catalog.source_problems)
         """The problems that belong to no skill and to no one source."""
-        self.sources: dict[str, protocol.Source] = {}
+        self.sources: dict[str, protocol.SourceRow] = {}
         for source in self._facts.sources():
             tops = source.path, source.location
             own = [p for p in self.strays if any(within(p.path, top) for top in tops)]
             self.strays = [problem for problem in self.strays if problem not in own]
             problems = self._problems(own)
-            self.sources[source.name] = protocol.Source(**vars(source), problems=problems)
+            self.sources[source.name] = protocol.SourceRow(**vars(source), problems=problems)
 
-    def rows(self) -> list[protocol.Skill]:
+    def rows(self) -> list[protocol.SkillRow]:
         """Every skill: those that do not load first, and then the others by name."""
         skills = sorted(self.catalog.all, key=lambda skill: skill.name)
         return [*map(self._broken_row, self.catalog.broken), *map(self._row, skills)]
@@ -57,8 +57,8 @@ class SkillList:
     def _checker(self) -> Checker:
         return Checker(self.catalog)
 
-    def _row(self, skill: Skill) -> protocol.Skill:
-        return protocol.Skill(
+    def _row(self, skill: Skill) -> protocol.SkillRow:
+        return protocol.SkillRow(
             **vars(self._facts.skill(skill)),
             served=self._places.served(skill.home.folder),
             manifest=skill.home.manifest,
@@ -66,9 +66,9 @@ class SkillList:
             problems=self._problems(self.catalog.problems_of(skill), skill.home),
         )
 
-    def _broken_row(self, skill: BrokenSkill) -> protocol.Skill:
+    def _broken_row(self, skill: BrokenSkill) -> protocol.SkillRow:
         home = skill.home
-        return protocol.Skill(
+        return protocol.SkillRow(
             name=home.folder_name,
             description=next(p.message for p in skill.problems if p.severity == "error"),
             source=home.source,
@@ -89,7 +89,7 @@ class SkillList:
     def _details(self, skill: Skill | BrokenSkill) -> protocol.Details:
         problems = self._problems(self._checker.check(skill).problems, skill.home)
         if isinstance(skill, BrokenSkill):
-            return protocol.Details(list(skill.home.files.stamps()), problems)
+            return protocol.Details(list(skill.home.files.fingerprints()), problems)
         shown = describe(self._workspace, skill)
         return protocol.Details(
             files=shown.files,
@@ -110,6 +110,6 @@ class SkillList:
                 yield errors.Problem(path, case.line, case.name, "error", case.message)
 
     def _problems(
-        self, problems: Iterable[errors.Problem], home: Home | None = None
-    ) -> list[protocol.Problem]:
+        self, problems: Iterable[errors.Problem], home: SkillLocation | None = None
+    ) -> list[protocol.ProblemView]:
         return [self._places.problem(problem, home) for problem in problems]

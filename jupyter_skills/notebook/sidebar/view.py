@@ -8,10 +8,10 @@ from pathlib import Path
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.verbs.agents import tree
 from jupyter_skills.errors import Problem, SkillError
-from jupyter_skills.library.state import CONFIG
 from jupyter_skills.notebook.sidebar import context, protocol
 from jupyter_skills.notebook.sidebar.places import Places
 from jupyter_skills.notebook.sidebar.skills import SkillList
+from jupyter_skills.sources.state import CONFIG
 from jupyter_skills.workspace import Workspace
 
 HISTORY_LENGTH = 10
@@ -28,11 +28,11 @@ class View:
         self.id = digest[:8]
         """Names the workspace in the paths of open editors, which outlive any one kernel."""
         self.inspected: deque[str] = deque(maxlen=MAX_INSPECTED)
-        self._measurement: tuple[object, protocol.Context] | None = None
+        self._measurement: tuple[object, protocol.ContextView] | None = None
         self._changes: dict[tuple[str, str], ChangeFacts] = {}
 
     def folders(self) -> dict[Path, Hashable]:
-        """The source folders that exist, each with a stamp that differs if it is replaced."""
+        """The source folders that exist, each with a fingerprint that differs if it is replaced."""
         try:
             folders = [source.folder for source in self.workspace.library.sources.values()]
             stats = {folder: folder.stat() for folder in folders if folder and folder.is_dir()}
@@ -44,7 +44,7 @@ class View:
         """A cheap token for all that no watch on the folders shows."""
         try:
             library = self.workspace.library
-            memory = [library.memory.stamp(name) for name in library.memory.files]
+            memory = [library.memory.fingerprint(name) for name in library.memory.files]
             return self.workspace.config, library.revision(), memory, self.folders()
         except (SkillError, OSError) as error:
             return str(error)
@@ -84,19 +84,19 @@ class View:
             },
             context=self._context(),
             rules=list(workspace.library.rules),
-            sandbox=protocol.Sandbox(summary=sandbox.describe(), problem=sandbox.problem),
+            sandbox=protocol.SandboxView(summary=sandbox.describe(), problem=sandbox.problem),
             requests=[change for change in changes if change.status == "pending"],
             history=[change for change in changes if change.status != "pending"],
             agents=tree(workspace).agents,
         )
 
-    def _context(self) -> protocol.Context:
+    def _context(self) -> protocol.ContextView:
         estimate = context.estimated(self.workspace)
         if self._measurement and self._measurement[0] != self._basis(estimate):
             self._measurement = None
         return self._measurement[1] if self._measurement else estimate
 
-    def _basis(self, estimate: protocol.Context) -> object:
+    def _basis(self, estimate: protocol.ContextView) -> object:
         """What a measurement depends on."""
         workspace = self.workspace
         agent = id(workspace.model), [id(tool) for tool in workspace.tools]

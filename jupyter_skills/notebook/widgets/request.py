@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import ipywidgets
 
+from jupyter_skills.changes.change import Change
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.result import Message, render
 from jupyter_skills.errors import SkillError
-from jupyter_skills.library.change import Change
 from jupyter_skills.notebook import open_cards
 from jupyter_skills.notebook.widgets.live import html_view, show
 from jupyter_skills.workspace import Workspace

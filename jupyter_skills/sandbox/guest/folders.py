@@ -9,10 +9,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from .protocol import Changes
+from .protocol import FileChanges
 
 
-def apply(folder: Path, changes: Changes) -> None:
+def apply(folder: Path, changes: FileChanges) -> None:
     """Make the changes. No link is followed, so nothing outside the folder is touched."""
     if changes["clear"]:
         clear(folder)

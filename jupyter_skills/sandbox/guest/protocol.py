@@ -25,7 +25,7 @@ class Content(TypedDict):
     executable: bool
 
 
-class Changes(TypedDict):
+class FileChanges(TypedDict):
     """Files to write into a folder or, where the content is None, to remove from it."""
 
     clear: bool
@@ -47,11 +47,11 @@ class Task(TypedDict):
     output_bytes: int
     returned_bytes: int
     returned_files: int
-    work: Changes
+    work: FileChanges
 
 
 class Job(TypedDict, total=False):
-    skills: Changes
+    skills: FileChanges
     task: Task
 
 
@@ -61,7 +61,7 @@ class Output(TypedDict):
     data: str
 
 
-class Made(TypedDict):
+class MadeFile(TypedDict):
     """A file of the work folder that the command wrote or, if `data` is None, removed."""
 
     event: Literal["file"]

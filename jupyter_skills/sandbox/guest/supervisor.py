@@ -17,13 +17,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from . import folders, processes
-from .protocol import MAX_PROCESSES, Exit, Made, Output, Stale, Stop, Stream, Task
+from .protocol import MAX_PROCESSES, Exit, MadeFile, Output, Stale, Stop, Stream, Task
 
 TICK = 0.05
 """Seconds between two looks at the limits."""
 
 
-def emit(event: Output | Made | Exit | Stale) -> None:
+def emit(event: Output | MadeFile | Exit | Stale) -> None:
     print(json.dumps(event), flush=True)
 
 

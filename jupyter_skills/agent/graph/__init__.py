@@ -1,0 +1,1 @@
+"""Building an agent's graph: its middleware, its files and its tools."""

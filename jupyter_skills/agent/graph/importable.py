@@ -1,0 +1,70 @@
+"""The skills that an agent can import, and what it is told about them."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.catalog.view import SkillView
+from jupyter_skills.errors import SkillError
+from jupyter_skills.interpreter.exports import exports_of
+from jupyter_skills.interpreter.resolver import Resolver, language
+from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
+
+HEADING = "## Importable skills"
+MAX_EXPORTS = 25
+
+_INTRODUCTION = """\
+These skills come with tested code. Where one fits the task, call it with the `eval` tool rather \
+than work the answer out yourself:
+
+    const { someExport } = await import("@/skills/NAME");"""
+
+
+class VirtualView:
+    """Finds skills whose errors name their files by virtual path, which an agent can read."""
+
+    def __init__(self, view: SkillView) -> None:
+        self._view = view
+
+    def catalog(self) -> Catalog:
+        return self._view.catalog()
+
+    def find(self, name: str) -> Skill:
+        skill = self._view.find(name)
+        return replace(skill, home=replace(skill.home, location=skill.path))
+
+
+class Importable:
+    """Writes the list for each request, reading again only the entrypoints that have changed."""
+
+    def __init__(self, view: SkillView, *, with_python: bool) -> None:
+        self._view = view
+        self._languages = {"javascript", "typescript"} | ({"python"} if with_python else set())
+        self._entries: dict[str, tuple[Resolver, str]] = {}
+
+    def describe(self) -> str:
+        """The block for the system message, or "" if no skill is importable."""
+        entries = {}
+        for skill in self._view.catalog().values():
+            if skill.entrypoint and language(skill) in self._languages:
+                with suppress(SkillError):  # an entrypoint that is missing, or denied to this agent
+                    entries[skill.name] = self._entry(skill)
+        self._entries = entries
+        texts = [text for _, text in entries.values()]
+        return "\n\n".join([HEADING, _INTRODUCTION, *texts]) if texts else ""
+
+    def _entry(self, skill: Skill) -> tuple[Resolver, str]:
+        known = self._entries.get(skill.name)
+        if known and known[0].is_fresh(skill):
+            return known
+        resolver = Resolver(self._view)
+        found = exports_of(resolver.entry(skill), resolver)
+        lines = [IMPORT_PREFIX + skill.name]
+        if language(skill) == "python":
+            lines[0] += " (Python: await each call, and pass arguments by position)"
+            found = [export for export in found if export.kind != "class"]
+        for export in found[:MAX_EXPORTS]:
+            lines.append(f"- `{export.signature}` {export.summary[:200]}".rstrip())
+        if len(found) > MAX_EXPORTS:
+            lines.append(f"- and {len(found) - MAX_EXPORTS} more, which `Object.keys` lists")
+        return resolver, "\n".join(lines)

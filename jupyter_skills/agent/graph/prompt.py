@@ -1,0 +1,86 @@
+"""Skills and memory in an agent's prompt: Deep Agents' own text, from the files as they are now.
+
+The stock middlewares read once for a conversation, and checkpoint what they read. These take their
+places by name, and hand them a fresh state for each request, of which nothing is kept.
+"""
+
+import html
+from contextlib import suppress
+from typing import Any
+
+from deepagents.backends import StateBackend
+from deepagents.middleware import memory, skills
+
+from jupyter_skills.agent.environment import AgentEnvironment
+from jupyter_skills.agent.graph.backend import sources_of
+from jupyter_skills.agent.specs import MAIN, AgentSpec
+from jupyter_skills.errors import SkillError
+from jupyter_skills.middleware import Request, RequestMiddleware, with_instructions
+from jupyter_skills.skill.files import decode
+from jupyter_skills.skill.model import Skill
+from jupyter_skills.sources.paths import MEMORY, join
+
+LOADED_HEADING = "## Loaded skills"
+_LOADED = "The instructions of these skills are here in full, so you need not read their SKILL.md."
+
+
+class _Fresh(RequestMiddleware):
+    def __init__(self, env: AgentEnvironment, spec: AgentSpec) -> None:
+        self._env = env
+        self._spec = spec
+
+
+class SkillsMiddleware(_Fresh):
+    """The list of an agent's skills and, for the main agent, the bodies of the loaded ones."""
+
+    def _amend(self, request: Request) -> Request:
+        sources = [f"{path}/" for path in sources_of(self._env, self._spec)]
+        if not sources:
+            return request
+        catalog = self._env.agent_view(self._spec.prefixes).catalog()
+        stock: Any = skills.SkillsMiddleware(backend=StateBackend(), sources=sources)
+        request = _apply(stock, request, skills_metadata=[_entry(s) for s in catalog.values()])
+        loaded = self._env.loaded if self._spec.name == MAIN else ()
+        if bodies := [_body(catalog[name]) for name in loaded if name in catalog]:
+            return with_instructions(request, "\n\n".join([LOADED_HEADING, _LOADED, *bodies]))
+        return request
+
+
+class MemoryMiddleware(_Fresh):
+    """The memory files that the rules let an agent read."""
+
+    def _amend(self, request: Request) -> Request:
+        library = self._env.library
+        contents = {}
+        for path in (join(MEMORY, name) for name in library.memory.files):
+            with suppress(SkillError):  # denied, or else among the workspace's problems
+                contents[path] = decode(library.gate.read(path, checked=True).data, path)
+        if not contents:
+            return request
+        stock: Any = memory.MemoryMiddleware(
+            backend=StateBackend(), sources=list(contents), add_cache_control=True
+        )
+        return _apply(stock, request, memory_contents=contents)
+
+
+def _apply(stock: Any, request: Request, **state: Any) -> Request:
+    fresh: Any = state
+    message = stock.modify_request(request.override(state=fresh)).system_message
+    return request.override(system_message=message)
+
+
+def _entry(skill: Skill) -> skills.SkillMetadata:
+    return {
+        "path": skill.manifest_path,
+        "name": skill.name,
+        "description": skill.description,
+        "license": skill.license,
+        "compatibility": skill.compatibility,
+        "metadata": {},
+        "allowed_tools": list(skill.allowed_tools),
+    }
+
+
+def _body(skill: Skill) -> str:
+    name, path = html.escape(skill.name), html.escape(skill.manifest_path)
+    return f'<skill name="{name}" path="{path}">\n{skill.body.strip()}\n</skill>'

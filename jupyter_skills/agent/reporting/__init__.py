@@ -1,0 +1,1 @@
+"""What an agent was told, and what it did."""

@@ -1,0 +1,124 @@
+"""Filling in a trace from what a graph streams."""
+
+import re
+from typing import Any, cast
+
+from langchain_core.messages import AIMessage, AIMessageChunk, ToolMessage
+
+from jupyter_skills.agent.environment import AgentEnvironment
+from jupyter_skills.agent.graph.approval import verdict
+from jupyter_skills.agent.reporting.trace import State, Step, Trace, Use
+from jupyter_skills.agent.specs import agent_specs
+from jupyter_skills.sources.paths import SKILLS, normalise, relative, within
+
+MODES = ["messages", "tasks"]
+
+_WINDOW = re.compile(r"^@@ lines (\d+)-(\d+) of (\d+)(.*) @@$", re.MULTILINE)
+_SKILL_PATH = re.compile(rf"{SKILLS}/[^\s'\"`;|&<>()\\\x00-\x1f]{{1,200}}")
+
+
+class Recorder:
+    """A step has the id of its LangGraph task, which is the same when a run is resumed."""
+
+    def __init__(self, env: AgentEnvironment, trace: Trace) -> None:
+        self._env = env
+        self._trace = trace
+        self._steps = {step.id: step for step in trace.steps}
+
+    def add(self, namespace: tuple[str, ...], mode: str, data: Any) -> None:
+        parent = _task(namespace[-1]) if namespace else None
+        if mode == "messages":
+            self._token(parent, *data)
+        elif data["name"] == "tools" and "input" in data:
+            step, (call,) = self._step(data["id"], parent), data["input"]
+            step.tool, step.args, step.call = call["name"], call["args"], call["id"]
+        elif isinstance(data.get("result"), dict):
+            for message in _messages(data["result"].get("messages")):
+                if isinstance(message, AIMessage) and data["name"] == "model":
+                    self._reply(data["id"], parent, message)
+                elif isinstance(message, ToolMessage) and not data["name"].endswith("_agent"):
+                    self._result(parent, message)
+
+    def _token(self, parent: str | None, chunk: Any, about: dict[str, Any]) -> None:
+        is_reply = about["langgraph_node"] == "model" and about.get("lc_source") != "summarization"
+        if is_reply and isinstance(chunk, AIMessageChunk) and chunk.text:
+            self._step(_task(about["langgraph_checkpoint_ns"]), parent).text += chunk.text
+
+    def _reply(self, id: str, parent: str | None, message: AIMessage) -> None:
+        trace = self._trace
+        trace.calls += 1
+        if usage := message.usage_metadata:
+            trace.input_tokens = (trace.input_tokens or 0) + usage["input_tokens"]
+            trace.output_tokens = (trace.output_tokens or 0) + usage["output_tokens"]
+            trace.cached_tokens += usage.get("input_token_details", {}).get("cache_read") or 0
+        if message.text.strip() or id in self._steps:
+            step = self._step(id, parent)
+            step.text, step.state = str(message.text), "done"
+        for number, call in enumerate(message.invalid_tool_calls):
+            step = self._step(f"{id}.{number}", parent)
+            step.tool, step.state = call["name"] or "a tool", "error"
+            step.text = f"The model's arguments are not JSON: {call['args']}"
+
+    def _result(self, parent: str | None, message: ToolMessage) -> None:
+        steps = reversed(self._trace.below(parent))
+        step = next((step for step in steps if step.call == message.tool_call_id), None)
+        if step is None:  # of an earlier run
+            return
+        gate = verdict(message)
+        step.text = str(message.text) or "(no text)"
+        step.request = gate.get("request")
+        step.state = cast(
+            State, gate.get("status", "error" if message.status == "error" else "done")
+        )
+        if step.tool == "read_file" and step.state == "done":
+            self._use(step, normalise(step.args["file_path"]))
+        elif step.tool == "execute" and step.state == "done":
+            for path in _SKILL_PATH.findall(step.args["command"]):
+                self._use(step, normalise(path))
+        elif step.tool == "eval" and message.artifact:
+            for path in message.artifact["files"]:
+                self._use(step, path)
+
+    def _use(self, step: Step, path: str) -> None:
+        """Note that a step touched a path, if that lies in a skill."""
+        if not within(path, SKILLS):
+            return
+        prefixes = {spec.name: spec.prefixes for spec in agent_specs(self._env)}.get(step.agent)
+        holders = (s for s in self._env.agent_view(prefixes).catalog().all if within(path, s.path))
+        skill = max(holders, key=lambda skill: len(skill.path), default=None)
+        if skill is None:
+            return
+        use = self._trace.skills.setdefault(skill.name, Use())
+        use.imported |= step.tool == "eval"
+        _add(step.skills, skill.name)
+        _add(use.agents, step.agent)
+        _add(use.files, relative(path, skill.path))
+        is_manifest = step.tool == "read_file" and path == skill.manifest_path
+        if is_manifest and (window := _WINDOW.search(step.text)):
+            first, last, use.lines = map(int, window.groups()[:3])
+            whole = range(first, last if "mid-line" in window[4] else last + 1)
+            use.seen[step.agent] = sorted({*use.seen.get(step.agent, ()), *whole})
+
+    def _step(self, id: str, parent: str | None) -> Step:
+        if id not in self._steps:
+            caller = self._steps.get(parent or "")
+            agent = caller.args.get("subagent_type", caller.agent) if caller else self._trace.agent
+            self._steps[id] = Step(id, agent, parent)
+            self._trace.steps.append(self._steps[id])
+        return self._steps[id]
+
+
+def _task(namespace: str) -> str:
+    return namespace.rpartition(":")[2]
+
+
+def _messages(written: Any) -> list[Any]:
+    """The messages in a task's result, which wraps them if it wrote more than once."""
+    if isinstance(written, dict):
+        return [message for each in written.get("$writes", ()) for message in _messages(each)]
+    return written if isinstance(written, list) else [written]
+
+
+def _add(names: list[str], name: str | None) -> None:
+    if name and name not in names:
+        names.append(name)

@@ -1,0 +1,1 @@
+"""Running an agent: conversations, paused runs and stopping."""

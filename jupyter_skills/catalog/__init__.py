@@ -1,0 +1,1 @@
+"""Which skills there are, and which of them an agent may see."""

@@ -1,0 +1,143 @@
+"""Keeps the skills of one source up to date, and parses only what has changed."""
+
+import gc
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+from jupyter_skills.errors import LimitError, NotFoundError, Problem, SkillError, UnavailableError
+from jupyter_skills.skill.files import MANIFEST, File, Fingerprint
+from jupyter_skills.skill.model import BrokenSkill, Skill, SkillLocation
+from jupyter_skills.skill.parser import MAX_MANIFEST_BYTES, parse
+from jupyter_skills.sources.paths import join, parents
+from jupyter_skills.sources.source import Listing, Readable, SourceFiles
+
+_MISSES = "Stock Deep Agents misses the skill."
+
+
+class Found(NamedTuple):
+    """What a source holds. Its problems are those that belong to no skill."""
+
+    skills: tuple[Skill, ...] = ()
+    broken: tuple[BrokenSkill, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+
+class _Parsed(NamedTuple):
+    fingerprint: Fingerprint
+    digest: int | None
+    skill: Skill | BrokenSkill
+
+
+class Discovery:
+    """The skills of `source`. It is not safe across threads."""
+
+    def __init__(self, source: Readable) -> None:
+        self._source = source
+        self._listing: Listing | None = None
+        self._parsed: dict[str, _Parsed] = {}
+        self._found = Found()
+
+    def refresh(self) -> Found:
+        """Look again. While the content is unchanged, this returns the same object."""
+        try:
+            listing = self._source.scan()
+            if listing is self._listing or listing == self._listing:
+                return self._found
+            with _collector_paused():
+                self._parse_changes(listing)
+                found = self._collect(listing)
+            self._listing = listing
+        except UnavailableError as error:
+            message = f"The source {self._source.name!r} is unavailable. {error}"
+            problem = Problem(self._source.path, None, "source-unavailable", "error", message)
+            found, self._listing = Found(problems=(problem,)), None
+        if found != self._found:
+            self._found = found
+        return self._found
+
+    def _parse_changes(self, listing: Listing) -> None:
+        fingerprints, known = listing.manifests, self._parsed
+        stale = [
+            name
+            for name in fingerprints
+            if name not in known or known[name].fingerprint != fingerprints[name]
+        ]
+        parsed = {name: known[name] for name in fingerprints if name in known}
+        files = self._source.read_found(stale, MAX_MANIFEST_BYTES)
+        for name, file in zip(stale, files, strict=True):
+            if isinstance(file, NotFoundError):
+                parsed.pop(name, None)
+            elif isinstance(file, SkillError):
+                home = self._home(name)
+                code = "limit" if isinstance(file, LimitError) else "unreadable"
+                problem = Problem(home.locate(), None, code, "error", file.message)
+                parsed[name] = _Parsed(fingerprints[name], None, BrokenSkill(home, (problem,)))
+            else:
+                parsed[name] = self._parse(name, fingerprints[name], file)
+        self._parsed = parsed
+
+    def _parse(self, name: str, fingerprint: Fingerprint, file: File) -> _Parsed:
+        digest, old = hash(file.data), self._parsed.get(name)
+        skill = old.skill if old and old.digest == digest else parse(file.data, self._home(name))
+        return _Parsed(fingerprint, digest, skill)
+
+    def _home(self, manifest: str) -> SkillLocation:
+        source = self._source
+        folder, _, base = manifest.rpartition("/")
+        top = source.folder
+        return SkillLocation(
+            source=source.name,
+            path=join(source.path, folder),
+            location=source.locate(folder),
+            folder_name=folder.rpartition("/")[2] or (top.name if top else source.name),
+            manifest=base,
+            files=SourceFiles(source, folder),
+            disk_path=join(str(top), folder) if top else None,
+        )
+
+    def _collect(self, listing: Listing) -> Found:
+        homes: dict[str, Skill | BrokenSkill] = {}
+        for name in sorted(self._parsed):  # SKILL.md sorts before its other spellings
+            homes.setdefault(name.rpartition("/")[0], self._parsed[name].skill)
+        owned: dict[str | None, list[Problem]] = {}
+        for name, problem in sorted(listing.problems.items()):
+            owner = next((folder for folder in reversed(parents(name)) if folder in homes), None)
+            owned.setdefault(owner, []).append(problem)
+        skills = []
+        for folder, skill in homes.items():
+            more = (*_misplacements(folder, skill.home, homes), *owned.get(folder, ()))
+            skills.append(replace(skill, problems=skill.problems + more) if more else skill)
+        return Found(
+            tuple(skill for skill in skills if isinstance(skill, Skill)),
+            tuple(skill for skill in skills if isinstance(skill, BrokenSkill)),
+            tuple(owned.get(None, ())),
+        )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsing makes many lasting objects and no cycles, so a search for garbage only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _misplacements(folder: str, home: SkillLocation, homes: Container[str]) -> Iterator[Problem]:
+    if home.manifest != MANIFEST:
+        message = f"The file is named {home.manifest}. {_MISSES} Rename it {MANIFEST}."
+        yield Problem(home.locate(), 1, "manifest-name", "warning", message)
+    if "/" not in folder:
+        return
+    if any(parent in homes for parent in parents(folder)[1:]):
+        message = f"This skill lies inside another, whose pack leaves it out. {_MISSES}"
+        yield Problem(home.locate(), 1, "nested-skill", "warning", f"{message} Move it up.")
+    else:
+        message = f"This skill lies in a grouping folder. {_MISSES} Move it up, or make"
+        message += f" {home.location.rpartition('/')[0]} a source."
+        yield Problem(home.locate(), 1, "grouping-folder", "warning", message)

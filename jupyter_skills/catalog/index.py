@@ -1,0 +1,72 @@
+"""The catalog of some sources, kept fresh."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.catalog.discovery import Discovery, Found
+from jupyter_skills.errors import UnavailableError
+from jupyter_skills.skill.files import MANIFEST, Fingerprint
+from jupyter_skills.skill.model import Skill
+from jupyter_skills.sources.source import Readable
+
+TRUSTED_SECONDS = 1.0
+
+
+class _Seen(NamedTuple):
+    skill: Skill
+    fingerprints: list[Fingerprint | None]
+    until: float
+
+
+class Index:
+    """A `SkillView` of the sources, of which a later one wins a name."""
+
+    def __init__(self, sources: Sequence[Readable]) -> None:
+        self._sources = sources
+        self._discoveries = [Discovery(source) for source in sources]
+        self._lock = threading.Lock()
+        self._found: list[Found] = []
+        self._catalog = Catalog()
+        self._seen: dict[str, _Seen] = {}
+
+    def catalog(self) -> Catalog:
+        with self._lock:
+            found = [discovery.refresh() for discovery in self._discoveries]
+            if list(map(id, found)) != list(map(id, self._found)):
+                self._catalog = Catalog(
+                    (skill for part in found for skill in part.skills),
+                    (skill for part in found for skill in part.broken),
+                    (problem for part in found for problem in part.problems),
+                )
+                self._found = found
+                self.forget()
+            return self._catalog
+
+    def find(self, name: str) -> Skill:
+        """Look only at the skill's own `SKILL.md`, and where a rival of its name would be.
+
+        A rival that is put elsewhere, by hand, is noticed within `TRUSTED_SECONDS`.
+        """
+        seen = self._seen.get(name)
+        if seen and time.monotonic() < seen.until and self._probe(seen.skill) == seen.fingerprints:
+            return seen.skill
+        skill = self.catalog()[name]
+        self._seen[name] = _Seen(skill, self._probe(skill), time.monotonic() + TRUSTED_SECONDS)
+        return skill
+
+    def forget(self) -> None:
+        """Make the next `find` look at everything."""
+        self._seen = {}
+
+    def _probe(self, skill: Skill) -> list[Fingerprint | None]:
+        fingerprints = [skill.files.fingerprint(skill.home.manifest)]
+        for source in reversed(self._sources):
+            if source.name == skill.source:
+                break
+            with suppress(UnavailableError):
+                fingerprints.append(source.fingerprint(f"{skill.name}/{MANIFEST}"))
+        return fingerprints

@@ -1,0 +1,1 @@
+"""How files change: rules, the gate, requests, history and trust."""

@@ -1,0 +1,1 @@
+"""Handing skills on and taking them in: pack, install, fork and publish."""

@@ -1,1 +1,0 @@
-"""Many skills: sources, the catalog, rules, the gate, requests and history."""

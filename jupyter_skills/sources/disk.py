@@ -1,0 +1,87 @@
+"""Fingerprinting, reading and replacing one file on disk."""
+
+import os
+import stat
+import time
+from contextlib import suppress
+
+from jupyter_skills.skill.files import File, Fingerprint, check_size
+
+_DRAFT = ".jupyter-skills-draft"
+_SECOND = 10**9
+
+
+def fingerprint(path: str) -> Fingerprint | None:
+    """Fingerprint a file or a folder, or return None if there is none."""
+    try:
+        info = os.stat(path)
+    except OSError:
+        return None
+    # A second write within one tick of the disk's clock would leave the same times behind.
+    tick = _SECOND // 25 if info.st_ctime_ns % _SECOND else 2 * _SECOND
+    if abs(time.time_ns() - info.st_ctime_ns) < tick:
+        return object()
+    return info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino
+
+
+def unchanged(fingerprints: dict[str, Fingerprint | None]) -> bool:
+    """Whether each path still has its fingerprint. Every look at the catalog runs this loop."""
+    for path, known in fingerprints.items():
+        try:
+            info = os.stat(path)
+        except OSError:
+            if known is not None:
+                return False
+        else:
+            if known != (info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino):
+                return False
+    return True
+
+
+def read(path: str, limit: int, shown: str) -> File | None:
+    """Read a regular file, or return None if there is none."""
+    try:
+        info = os.stat(path)
+        if not stat.S_ISREG(info.st_mode):
+            return None
+        check_size(info.st_size, limit, shown)
+        with open(path, "rb", buffering=0) as file:
+            return File(file.read(), bool(info.st_mode & stat.S_IXUSR))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_link(path: str) -> File:
+    return File(os.fsencode(os.readlink(path)), link=True)
+
+
+def put(path: str, file: File | None) -> None:
+    """Replace, create or remove a file in one step. One that is replaced keeps its mode."""
+    discard_draft(path)
+    if file is None:
+        os.unlink(path)
+        return
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    draft = _draft_of(path)
+    if file.link:
+        os.symlink(os.fsdecode(file.data), draft)
+    else:
+        with open(draft, "xb") as stream:
+            mode = stat.S_IMODE(os.stat(path if os.path.isfile(path) else draft).st_mode)
+            if file.executable != bool(mode & stat.S_IXUSR):
+                mode = mode | (mode & 0o444) >> 2 if file.executable else mode & ~0o111
+            os.chmod(draft, mode)
+            stream.write(file.data)
+            stream.flush()
+            os.fsync(stream.fileno())
+    os.replace(draft, path)
+
+
+def discard_draft(path: str) -> None:
+    """Remove what an interrupted `put` left beside the file."""
+    with suppress(OSError):
+        os.unlink(_draft_of(path))
+
+
+def _draft_of(path: str) -> str:
+    return os.path.join(os.path.dirname(path), _DRAFT)

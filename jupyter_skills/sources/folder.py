@@ -1,0 +1,163 @@
+"""A source that is a folder on disk."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from jupyter_skills.errors import DeniedError, Problem, SkillError
+from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, is_unlisted
+from jupyter_skills.sources import disk
+from jupyter_skills.sources.journal import FileStep, Journal
+from jupyter_skills.sources.paths import SKILLS, fold, join, parents, relative
+from jupyter_skills.sources.source import Edit, Listing, Source
+from jupyter_skills.sources.walk import SymlinkPolicy, Walk
+
+
+class FolderSource(Source):
+    """The folder `location`, from the workspace's root. An `optional` one need not exist."""
+
+    kind = "folder"
+    folder: Path
+
+    def __init__(
+        self,
+        name: str,
+        location: str,
+        root: Path,
+        journal: Journal,
+        *,
+        optional: bool = False,
+        path: str | None = None,
+    ) -> None:
+        self.name = name
+        self.path = path or f"{SKILLS}/{name}"
+        self.location = os.path.normpath(location)
+        self.folder = Path(os.path.abspath(root / os.path.expanduser(location)))
+        self._top = str(self.folder)
+        self._root = root
+        self._real_root = os.path.realpath(root)
+        self._optional = optional
+        self._journal = journal
+        self._symlinks = SymlinkPolicy(root, self._top)
+        self._walk: Walk | None = None
+        scope = path or f"folder:{os.path.relpath(self._symlinks.real_top, self._real_root)}"
+        self.database, self.ledger_scope, self.marks_scope = journal.database, scope, "folders"
+
+    def scan(self) -> Listing:
+        self._journal.recover()
+        walk = self._walk
+        if walk is None or not disk.unchanged(walk.watched):
+            self._symlinks = SymlinkPolicy(self._root, self._top)
+            walk = Walk(self._symlinks, "", self.locate)
+            if not self._optional and not self.folder.exists():
+                message = f"The folder of the source {self.name!r} does not exist. Make it, or"
+                message += " correct its path in skills.yaml."
+                problem = Problem(self.location, None, "missing-source", "warning", message)
+                walk.listing.problems[""] = problem
+            self._walk = walk
+        return walk.listing
+
+    def fingerprints(self, folder: str) -> dict[str, Fingerprint]:
+        self._journal.recover()
+        if not os.path.isdir(join(self._top, folder)) or any(map(is_unlisted, folder.split("/"))):
+            return {}
+        start = len(folder) + 1 if folder else 0
+        names = Walk(self._symlinks, folder, self.locate).files
+        return {name[start:]: disk.fingerprint(join(self._top, name)) for name in names}
+
+    def fingerprint(self, name: str) -> Fingerprint | None:
+        return disk.fingerprint(join(self._top, name))
+
+    def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
+        return self._read(name, self.resolve(name), limit)
+
+    def read_found(self, names: Sequence[str], limit: int) -> Iterator[File | SkillError]:
+        for name in names:
+            try:
+                yield self._read(name, f"{self._top}/{name}", limit)  # the scan vetted its links
+            except SkillError as error:
+                yield error
+
+    def locate(self, name: str) -> str:
+        return name if name and self.location == "." else join(self.location, name)
+
+    def resolve(self, name: str, *, follow: bool = True) -> str:
+        """Return the real path of a name, or refuse one that leads out of the source."""
+        path = join(self._top, name)
+        if follow or not name:
+            real = os.path.realpath(path)
+        else:
+            real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        if self._symlinks.is_private(real) or any(map(is_unlisted, name.split("/"))):
+            message = "This file is private to its folder or its workspace. Edit it on disk."
+            raise DeniedError(message, path=join(self.path, name))
+        if real != join(self._symlinks.real_top, name):
+            inside = join(name, ".") if os.path.isdir(real) else name
+            if not self._symlinks.admits(real, self._symlinks.bounds(inside)):
+                message = "A link on this path leads out of its skill. Copy its target in."
+                raise DeniedError(message, path=join(self.path, name))
+        return real
+
+    def names_of(self, real: str, links: dict[str, str]) -> Iterator[str]:
+        """Every name that this source, which has those links, gives to a real path."""
+        for name, target in [("", self._symlinks.real_top), *links.items()]:
+            if (rest := relative(fold(real), fold(target))) is not None:
+                tail = real.split("/")[-rest.count("/") - 1 :] if rest else []
+                yield join(name, "/".join(tail))
+
+    def key(self, name: str) -> str:
+        return os.path.relpath(os.path.realpath(join(self._top, name)), self._real_root)
+
+    def contents(self, name: str) -> dict[str, File]:
+        real = self.resolve(name, follow=False)
+        with self._reporting(name, "read"):
+            if os.path.islink(real):
+                return {name: disk.read_link(real)}
+            if not os.path.isdir(real):
+                return {name: file} if (file := self.current(name)) else {}
+        return self.folder_contents(name)
+
+    def folder_contents(self, name: str) -> dict[str, File]:
+        real = self.resolve(name)
+        with self._reporting(name, "read"):
+            entries = list(os.scandir(real)) if os.path.isdir(real) else []
+        contents: dict[str, File] = {}
+        for entry in entries:
+            if not is_unlisted(entry.name) and not self._symlinks.is_private(entry.path):
+                contents |= self.contents(join(name, entry.name))
+        return contents
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._journal.transaction()
+
+    def apply(self, id: str, edits: Sequence[Edit]) -> None:
+        steps = []
+        for name, before, after, _ in edits:
+            is_link = any(file and file.link for file in (before, after))
+            folders = [join(self._top, parent) for parent in reversed(parents(name)[1:])]
+            steps.append(FileStep(self.resolve(name, follow=not is_link), before, after, folders))
+        with self._reporting(os.path.commonpath([edit.name for edit in edits]), "changed"):
+            self._journal.apply(id, steps)
+
+    def _read(self, name: str, path: str, limit: int) -> File:
+        try:
+            file = disk.read(path, limit, self.locate(name))
+        except OSError as error:
+            raise self._failure(name, "read", error) from None
+        if file is None:
+            raise self.missing(name)
+        return file
+
+    @contextmanager
+    def _reporting(self, name: str, done: str) -> Iterator[None]:
+        try:
+            yield
+        except SkillError:
+            raise
+        except OSError as error:
+            raise self._failure(name, done, error) from None
+
+    def _failure(self, name: str, done: str, error: OSError) -> SkillError:
+        kind = DeniedError if isinstance(error, PermissionError) else SkillError
+        return kind(f"This cannot be {done}: {error.strerror}.", path=self.locate(name))

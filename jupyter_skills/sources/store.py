@@ -1,0 +1,176 @@
+"""A source that is a namespace of a LangGraph store.
+
+The rows are those of Deep Agents' `StoreBackend`, so an agent that is deployed without this package
+reads them. They are read and written with SQL, as the store's own calls fetch every file to list
+one, and cannot compare and swap or change several rows as one.
+"""
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+
+from jupyter_skills.errors import DeniedError, SkillError
+from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, check_size, is_unlisted
+from jupyter_skills.sources.databases.database import Database
+from jupyter_skills.sources.paths import SKILLS, UNSPELLABLE, join, parents
+from jupyter_skills.sources.source import Edit, Listing, Source
+
+_BATCH = 500
+_DIALECTS = {
+    "sqlite": {
+        # Times have whole seconds, so a row that is newer than that may yet change unseen.
+        "fingerprint": "rowid || ' ' || updated_at"
+        " || iif(updated_at > datetime('now', '-2 seconds'), random(), '')",
+        "below": "key > ?2 AND key < ?2 || char(1114111)",
+        "read": "value",
+        "write": "?",
+    },
+    "postgres": {
+        "fingerprint": "xmin::text",
+        "below": "starts_with(key, ?)",
+        "read": "value::text",
+        "write": "convert_from(?, 'UTF8')::jsonb",
+    },
+}
+
+
+def namespace(org: str, source: str, user: str | None) -> tuple[str, ...]:
+    """The namespace of a source. It is never the beginning of another, even ignoring case."""
+    owner = ("org",) if user is None else ("user", user)
+    return tuple(_label(part) for part in ("skills", org, *owner, source, "files"))
+
+
+class StoreSource(Source):
+    """The files of one organisation, or of one `user` in it."""
+
+    def __init__(self, name: str, database: Database, org: str, user: str | None) -> None:
+        self.name = name
+        self.path = f"{SKILLS}/{name}"
+        self.kind = database.kind
+        self.scope = "org" if user is None else "user"
+        self.location = database.location
+        self.namespace = namespace(org, name, user)
+        self._prefix = ".".join(self.namespace)
+        self._execute = database.execute
+        self._sql = _DIALECTS[database.kind]
+        self.database = database
+        self.ledger_scope = self.marks_scope = self._prefix
+
+    def scan(self) -> Listing:
+        return Listing(self._fingerprints("lower(key) LIKE ?", "%/skill.md"))
+
+    def fingerprints(self, folder: str) -> dict[str, Fingerprint]:
+        start = join(folder, " ")[:-1]
+        fingerprints = self._fingerprints(self._sql["below"], f"/{start}")
+        return {name[len(start) :]: fingerprint for name, fingerprint in fingerprints.items()}
+
+    def fingerprint(self, name: str) -> Fingerprint | None:
+        return self._fingerprints("key = ?", f"/{name}").get(name)
+
+    def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
+        if not _is_listed(name):
+            message = "A store holds no file of this name, which is never listed. Choose another."
+            raise DeniedError(message, path=self.locate(name))
+        return self._file(name, self._values([name]).get(name), limit)
+
+    def read_found(self, names: Sequence[str], limit: int) -> Iterator[File | SkillError]:
+        for start in range(0, len(names), _BATCH):
+            batch = names[start : start + _BATCH]
+            values = self._values(batch)
+            for name in batch:
+                try:
+                    yield self._file(name, values.get(name), limit)
+                except SkillError as error:
+                    yield error
+
+    def key(self, name: str) -> str:
+        return name
+
+    def contents(self, name: str) -> dict[str, File]:
+        file = self.current(name) if name else None
+        return {name: file} if file else self.folder_contents(name)
+
+    def folder_contents(self, name: str) -> dict[str, File]:
+        return {join(name, rest): self.read(join(name, rest)) for rest in self.fingerprints(name)}
+
+    def apply(self, id: str, edits: Sequence[Edit]) -> None:
+        for name, before, after, _ in sorted(edits, key=lambda edit: edit.after is not None):
+            if after is None:
+                sql = "DELETE FROM store WHERE prefix = ? AND key = ?"
+                self._execute(sql, self._prefix, f"/{name}")
+                continue
+            if before is None:
+                self._check_room(name)
+            self._execute(
+                "INSERT INTO store (prefix, key, value, created_at, updated_at)"
+                f" VALUES (?, ?, {self._sql['write']}, CURRENT_TIMESTAMP, CURRENT_TIMESTAMP)"
+                " ON CONFLICT (prefix, key)"
+                " DO UPDATE SET value = excluded.value, updated_at = excluded.updated_at",
+                *(self._prefix, f"/{name}", orjson.dumps(self._value(name, after))),
+            )
+
+    def _check_room(self, name: str) -> None:
+        """Refuse what no folder could hold, as skills are copied to disk for packs and runs."""
+        if self.fingerprints(name) or any(self.fingerprint(parent) for parent in parents(name)[1:]):
+            message = "A file and a folder cannot have one name. Choose another path."
+            raise SkillError(message, path=self.locate(name))
+
+    def _fingerprints(self, condition: str, value: str) -> dict[str, Fingerprint]:
+        sql = f"SELECT key, {self._sql['fingerprint']} FROM store WHERE prefix = ? AND {condition}"
+        rows = self._execute(sql, self._prefix, value)
+        return {
+            key[1:]: fingerprint
+            for key, fingerprint in rows
+            if key[0] == "/" and _is_listed(key[1:])
+        }
+
+    def _values(self, names: Sequence[str]) -> dict[str, Any]:
+        rows = self._execute(
+            f"SELECT key, {self._sql['read']} FROM store"
+            f" WHERE prefix = ? AND key IN ({', '.join('?' * len(names))})",
+            *(self._prefix, *(f"/{name}" for name in names)),
+        )
+        return {key[1:]: value for key, value in rows}
+
+    def _file(self, name: str, row: bytes | str | None, limit: int) -> File:
+        if row is None:
+            raise self.missing(name)
+        try:
+            value = orjson.loads(row)
+            content = value["content"]
+            text = content if isinstance(content, str) else "\n".join(content)  # older rows
+            data = base64.b64decode(text) if value.get("encoding") == "base64" else text.encode()
+        except (KeyError, TypeError, ValueError):
+            message = "The store's row of this name does not hold a file. Remove the row."
+            raise SkillError(message, path=self.locate(name)) from None
+        check_size(len(data), limit, self.locate(name))
+        return File(data, bool(value.get("executable")))
+
+    def _value(self, name: str, file: File) -> dict[str, object]:
+        now = datetime.now(UTC).isoformat()
+        old = orjson.loads(self._values([name]).get(name, "{}"))
+        text = file.data.decode(errors="replace")
+        is_text = text.encode() == file.data and "\0" not in text  # PostgreSQL's JSON has no NUL
+        return {
+            "content": text if is_text else base64.b64encode(file.data).decode(),
+            "encoding": "utf-8" if is_text else "base64",
+            "created_at": old.get("created_at", now),
+            "modified_at": now,
+            "executable": file.executable,
+        }
+
+
+def _label(text: str) -> str:
+    """Spell any name in the few characters that a namespace allows, and no two names alike."""
+    return re.sub(r"[^a-z0-9-]", lambda found: "~" + found[0].encode().hex("~"), text)
+
+
+def _is_listed(name: str) -> bool:
+    parts = name.split("/")
+    return not UNSPELLABLE.search(name) and not any(
+        part in ("", ".", "..") or is_unlisted(part) for part in parts
+    )

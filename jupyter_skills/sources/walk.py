@@ -1,0 +1,145 @@
+"""Goes through a folder source, and decides which of its links may be followed."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from jupyter_skills.errors import Problem
+from jupyter_skills.skill.files import MANIFEST, Fingerprint, is_manifest, is_unlisted
+from jupyter_skills.sources import disk
+from jupyter_skills.sources.paths import UNSPELLABLE, fold, join, parents, relative, within
+from jupyter_skills.sources.source import Listing
+from jupyter_skills.sources.state import CONFIG, STATE
+
+MAX_FOLDER_DEPTH = 32
+MAX_FOLDERS = 100_000
+
+_MISNAMED = re.compile(r"skills?\.(md\.txt|md\.md|markdown|mdx|txt)|skills\.md", re.IGNORECASE)
+
+
+class SymlinkPolicy:
+    """Keeps paths inside a source. A link may bring in a whole skill, but may not leave one."""
+
+    def __init__(self, root: Path, top: str) -> None:
+        self.top = top
+        self.real_top = os.path.realpath(top)
+        real_root = os.path.realpath(root)
+        self.config = fold(os.path.realpath(root / CONFIG))
+        self._private = [fold(f"{real_root}/{name}") for name in (STATE, ".git")]
+
+    def bounds(self, name: str) -> list[str]:
+        """The real folders of the skills that `name` lies in."""
+        folders = (join(self.top, parent) for parent in parents(name))
+        return [os.path.realpath(folder) for folder in folders if _holds_manifest(folder)]
+
+    def admits(self, real: str, bounds: list[str]) -> bool:
+        """Whether a real path, reached through those skills, may be used."""
+        rests = [relative(real, bound) for bound in bounds or [self.real_top]]
+        return not self.is_private(real) and all(
+            rest is not None and not any(map(is_unlisted, rest.split("/"))) for rest in rests
+        )
+
+    def is_private(self, real: str) -> bool:
+        """Whether this is the workspace's configuration, state or repository."""
+        folded = fold(real)
+        return folded == self.config or any(within(folded, folder) for folder in self._private)
+
+
+class Walk:
+    """One pass over the folder `start` of a source."""
+
+    def __init__(self, symlinks: SymlinkPolicy, start: str, locate: Callable[[str], str]) -> None:
+        self.listing = Listing()
+        self.files: list[str] = []
+        self.watched: dict[str, Fingerprint | None] = {}
+        """While these paths keep their fingerprints, another pass would find the same."""
+        self._symlinks = symlinks
+        self._locate = locate
+        self._folders = 0
+        real = os.path.realpath(join(symlinks.top, start))
+        bounds = symlinks.bounds(start) if real != join(symlinks.real_top, start) else []
+        if not symlinks.is_private(real) and (not bounds or symlinks.admits(real, bounds)):
+            self._visit(start, real, bounds, (), linked=real != join(symlinks.real_top, start))
+
+    def _visit(
+        self, name: str, real: str, bounds: list[str], above: tuple[str, ...], linked: bool
+    ) -> None:
+        entries = self._entries(name, len(above))
+        if any(is_manifest(entry.name) for entry in entries):
+            bounds = [*bounds, real]
+        above = (*above, real)
+        for entry in entries:
+            if is_unlisted(entry.name):
+                continue
+            child, target = join(name, entry.name), f"{real}/{entry.name}"
+            if UNSPELLABLE.search(entry.name):
+                message = f"The name {entry.name!r} cannot be part of a path, so it is left out."
+                self._warn(child, "file-name", f"{message} Rename it.", at=name)
+                continue
+            is_link = entry.is_symlink()
+            if is_link:
+                target = os.path.realpath(entry.path)
+                if not self._follows(child, target, bounds, above):
+                    continue
+            if entry.is_dir():
+                self._visit(child, target, bounds, above, linked or is_link)
+            elif entry.is_file() and self._lists(entry.name, target, bounds, linked or is_link):
+                self._add_file(child, entry, in_skill=bool(bounds))
+
+    def _entries(self, name: str, depth: int) -> list[os.DirEntry[str]]:
+        path = join(self._symlinks.top, name)
+        self._folders += 1
+        if depth > MAX_FOLDER_DEPTH:
+            message = f"Folders nest past the limit of {MAX_FOLDER_DEPTH}, so this is left out."
+            self._warn(name, "limit", f"{message} Move it up.")
+            return []
+        if self._folders > MAX_FOLDERS:
+            message = f"The source is past the limit of {MAX_FOLDERS:,} folders, so some are left"
+            self._warn("", "limit", f"{message} out. Point it at the folder that holds the skills.")
+            return []
+        self.watched[path] = disk.fingerprint(path)
+        try:
+            return list(os.scandir(path))
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            self._warn(name, "unreadable", f"The folder cannot be read: {error.strerror}.")
+            return []
+
+    def _follows(self, name: str, target: str, bounds: list[str], above: tuple[str, ...]) -> bool:
+        path = join(self._symlinks.top, name)
+        self.watched[path] = disk.fingerprint(path)
+        if not os.path.exists(path):
+            self._warn(name, "broken-link", "This link leads nowhere. Mend or remove it.")
+        elif (bounds or not os.path.isdir(path)) and not self._symlinks.admits(target, bounds):
+            message = "This link leads out of its skill, so agents, packs and sandboxes do without"
+            self._warn(name, "outside-link", f"{message} it. Copy it in, or link the whole skill.")
+        elif not self._symlinks.is_private(target) and not any(within(a, target) for a in above):
+            self.listing.links[name] = target
+            return True
+        return False
+
+    def _lists(self, base: str, real: str, bounds: list[str], linked: bool) -> bool:
+        if linked or base.lower().endswith(".yaml"):
+            return self._symlinks.admits(real, bounds)
+        return True
+
+    def _add_file(self, name: str, entry: os.DirEntry[str], in_skill: bool) -> None:
+        self.files.append(name)
+        if is_manifest(entry.name):
+            self.listing.manifests[name] = self.watched[entry.path] = disk.fingerprint(entry.path)
+        elif not in_skill and "/" in name and _MISNAMED.fullmatch(entry.name):
+            message = f"Only a file named {MANIFEST} makes its folder a skill. Rename this one."
+            self._warn(name, "manifest-name", message)
+
+    def _warn(self, name: str, code: str, message: str, at: str | None = None) -> None:
+        where = self._locate(name if at is None else at)
+        self.listing.problems[name] = Problem(where, None, code, "warning", message)
+
+
+def _holds_manifest(folder: str) -> bool:
+    try:
+        return any(map(is_manifest, os.listdir(folder)))
+    except OSError:
+        return False
