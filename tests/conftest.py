@@ -15,6 +15,13 @@ def _user(monkeypatch):
     monkeypatch.setenv("JUPYTER_SKILLS_USER", "ada")
 
 
+@pytest.fixture(autouse=True)
+def _user_folders(monkeypatch, tmp_path_factory):
+    """Each test has its own data folder. They share one cache, which is not the user's."""
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
 @pytest.fixture
 def root(tmp_path):
     """An empty workspace folder, at which the search for a root ends."""

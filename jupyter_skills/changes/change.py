@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from jupyter_skills.skill.files import File
 from jupyter_skills.sources.paths import join
@@ -21,6 +21,8 @@ class Actor(NamedTuple):
 
     name: str
     kind: Literal["person", "agent"] = "person"
+    user: str | None = None
+    """For an agent, the user for whom it works."""
 
     def __str__(self) -> str:
         return self.name if self.kind == "person" else f"agent {self.name}"
@@ -40,8 +42,8 @@ class Change:
     settled_by: str | None = None
     message: str | None = None
     """Why a request was rejected or refused."""
-    origin: dict[str, Any] | None = None
-    """What an agent's run noted, to find its request again."""
+    act: str | None = None
+    """What the changes of one act, such as an agent's run, have in common."""
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     top: str = ""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from jupyter_skills.changes.change import Actor, Change
 from jupyter_skills.changes.ledger import Ledger
@@ -70,11 +69,10 @@ class Gate:
         expected: str | None = None,
         actor: Actor | None = None,
         approved: bool = False,
-        origin: dict[str, Any] | None = None,
     ) -> Change:
         """Write a file. It keeps its mode and, if `content` is text, its line ends."""
         source, name = self.mounts.resolve(path)
-        change = self.draft(source, name, "write", actor, origin)
+        change = self.draft(source, name, "write", actor)
         decision = self.permit(change.path)
         if not name or path.endswith("/"):
             raise SkillError("This is a folder. Name a file in it.", path=change.path)
@@ -95,13 +93,12 @@ class Gate:
         expected: str | None = None,
         actor: Actor | None = None,
         approved: bool = False,
-        origin: dict[str, Any] | None = None,
     ) -> Change:
         """Delete a file, a link, or a folder's listed files, if the rules allow it for each."""
         if within(SKILLS, normalise(path)):
             raise DeniedError("The sources themselves cannot be deleted. Name a skill.", path=path)
         source, name = self.mounts.resolve(path)
-        change = self.draft(source, name, "delete", actor, origin)
+        change = self.draft(source, name, "delete", actor)
         self.permit(change.path)
         with self.transaction(source):
             contents = source.contents(name)
@@ -133,13 +130,10 @@ class Gate:
         name: str,
         action: str,
         actor: Actor | None = None,
-        origin: dict[str, Any] | None = None,
     ) -> Change:
         """Describe a change that has yet to be submitted."""
         path = join(source.path, name)
-        return Change(
-            source.name, path, action, actor or self.person, origin=origin, top=source.path
-        )
+        return Change(source.name, path, action, actor or self.person, top=source.path)
 
     def permit(self, *paths: str) -> Decision:
         """Return the strictest decision on writing the paths, or raise if it denies."""

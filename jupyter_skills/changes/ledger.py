@@ -1,6 +1,5 @@
 """What is remembered about a source: its history, its requests, its marks and its forks."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -16,8 +15,8 @@ from jupyter_skills.sources.source import Edit, Source
 MAX_CHANGES = 1_000
 MAX_HISTORY_BYTES = 200 * 2**20
 
-_COLUMNS = "id, name, action, status, actor, actor_kind, at, rule, settled_by, message, origin"
-_SELECT = f"SELECT {_COLUMNS} FROM jupyter_skills_changes WHERE scope = ?"
+_COLUMNS = "id, name, action, status, actor, actor_kind, at, rule, settled_by, message"
+_SINCE_FORMAT_2 = "act, actor_user"
 
 
 class Fork(NamedTuple):
@@ -40,11 +39,12 @@ class Ledger:
         """Record a change, and forget the oldest ones that are past the bounds."""
         size = sum(len(file.data) for edit in edits for file in (edit.before, edit.after) if file)
         self.database.execute(
-            f"INSERT INTO jupyter_skills_changes (scope, serial, size, {_COLUMNS})"
-            f" VALUES ({', '.join('?' * 14)})",
+            f"INSERT INTO jupyter_skills_changes (scope, serial, size, {_COLUMNS},"
+            f" {_SINCE_FORMAT_2}) VALUES ({', '.join('?' * 15)})",
             *(self.scope, self._next_serial(), size, change.id, relative(change.path, self._top)),
-            *(change.action, change.status, *change.actor, change.at.isoformat(), change.rule),
-            *(change.settled_by, change.message, change.origin and json.dumps(change.origin)),
+            *(change.action, change.status, change.actor.name, change.actor.kind),
+            *(change.at.isoformat(), change.rule, change.settled_by, change.message),
+            *(change.act, change.actor.user),
         )
         for edit in edits:
             (old_kind, old), (new_kind, new) = _columns(edit.before), _columns(edit.after)
@@ -110,23 +110,25 @@ class Ledger:
         )
 
     def _changes(self, condition: str, *parameters: object) -> list[Change]:
-        rows = self.database.execute(f"{_SELECT} {condition}", self.scope, *parameters)
+        newer = _SINCE_FORMAT_2 if self.database.version() >= 2 else "NULL, NULL"
+        sql = f"SELECT {_COLUMNS}, {newer} FROM jupyter_skills_changes WHERE scope = ? {condition}"
+        rows = self.database.execute(sql, self.scope, *parameters)
         return [self._change(row) for row in rows]
 
     def _change(self, row: Row) -> Change:
-        id, name, action, status, actor, kind, at, rule, settled_by, message, origin = row
+        id, name, action, status, actor, kind, at, rule, settled_by, message, act, user = row
         return Change(
             id=id,
             source=self._source,
             path=join(self._top, name),
             action=action,
             status=status,
-            actor=Actor(actor, kind),
+            actor=Actor(actor, kind, user),
             at=datetime.fromisoformat(at),
             rule=rule,
             settled_by=settled_by,
             message=message,
-            origin=json.loads(origin) if origin else None,
+            act=act,
             top=self._top,
             edits=partial(self.edits, id),
         )

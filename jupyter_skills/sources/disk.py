@@ -55,32 +55,50 @@ def read_link(path: str) -> File:
     return File(os.fsencode(os.readlink(path)), link=True)
 
 
+def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
+    """Write a file and make its folders. A reader, or a kill, meets the old content or the new.
+
+    Several writers may do so at once. A link at `path` is replaced, and not followed.
+    """
+    path = os.path.abspath(path)
+    _replace(path, File(data), f"{_draft_of(path)}-{os.urandom(4).hex()}")
+
+
 def put(path: str, file: File | None) -> None:
-    """Replace, create or remove a file in one step. One that is replaced keeps its mode."""
+    """Replace, create or remove a file in one step, for the one writer who holds the journal."""
     discard_draft(path)
     if file is None:
         os.unlink(path)
-        return
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    draft = _draft_of(path)
-    if file.link:
-        os.symlink(os.fsdecode(file.data), draft)
     else:
-        with open(draft, "xb") as stream:
-            mode = stat.S_IMODE(os.stat(path if os.path.isfile(path) else draft).st_mode)
-            if file.executable != bool(mode & stat.S_IXUSR):
-                mode = mode | (mode & 0o444) >> 2 if file.executable else mode & ~0o111
-            os.chmod(draft, mode)
-            stream.write(file.data)
-            stream.flush()
-            os.fsync(stream.fileno())
-    os.replace(draft, path)
+        _replace(path, file, _draft_of(path))
 
 
 def discard_draft(path: str) -> None:
     """Remove what an interrupted `put` left beside the file."""
     with suppress(OSError):
         os.unlink(_draft_of(path))
+
+
+def _replace(path: str, file: File, draft: str) -> None:
+    """Write `draft` and rename it to `path`. A file that is replaced keeps its mode."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    try:
+        if file.link:
+            os.symlink(os.fsdecode(file.data), draft)
+        else:
+            with open(draft, "xb") as stream:
+                mode = stat.S_IMODE(os.stat(path if os.path.isfile(path) else draft).st_mode)
+                if file.executable != bool(mode & stat.S_IXUSR):
+                    mode = mode | (mode & 0o444) >> 2 if file.executable else mode & ~0o111
+                os.chmod(draft, mode)
+                stream.write(file.data)
+                stream.flush()
+                os.fsync(stream.fileno())
+        os.replace(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise
 
 
 def _draft_of(path: str) -> str:

@@ -44,6 +44,11 @@ def namespace(org: str, source: str, user: str | None) -> tuple[str, ...]:
     return tuple(_label(part) for part in ("skills", org, *owner, source, "files"))
 
 
+def user_prefix(org: str, user: str) -> str:
+    """What begins each of a user's keys: a personal source's namespace, and a thread's id."""
+    return "".join(f"{_label(part)}." for part in ("skills", org, "user", user))
+
+
 class StoreSource(Source):
     """The files of one organisation, or of one `user` in it."""
 

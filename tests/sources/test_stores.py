@@ -122,6 +122,6 @@ def test_a_later_format_is_left_alone(ws, root, configure):
     ws.close()
     assert (root / ".jupyter-skills/.gitignore").read_text() == "*\n"
     with closing(sqlite3.connect(root / ".jupyter-skills/store.sqlite")) as database, database:
-        database.execute("UPDATE jupyter_skills_format SET version = 2")
-    with pytest.raises(SkillError, match=r"format 2.*Upgrade"):
+        database.execute("UPDATE jupyter_skills_format SET version = 3")
+    with pytest.raises(SkillError, match=r"format 3.*Upgrade"):
         ws.write("/skills/personal/tide/SKILL.md", "")

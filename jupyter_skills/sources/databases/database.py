@@ -6,29 +6,9 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from jupyter_skills.sources.state import FORMAT
+from jupyter_skills.sources.state import check_format
 
 Row = tuple[Any, ...]
-
-SCHEMA = [
-    "CREATE TABLE IF NOT EXISTS jupyter_skills_format (version INTEGER PRIMARY KEY)",
-    """CREATE TABLE IF NOT EXISTS jupyter_skills_changes (
-        scope TEXT NOT NULL, id TEXT NOT NULL, serial BIGINT NOT NULL, name TEXT NOT NULL,
-        action TEXT NOT NULL, status TEXT NOT NULL, actor TEXT NOT NULL, actor_kind TEXT NOT NULL,
-        at TEXT NOT NULL, rule TEXT, settled_by TEXT, message TEXT, origin TEXT,
-        size BIGINT NOT NULL, PRIMARY KEY (scope, id))""",
-    """CREATE TABLE IF NOT EXISTS jupyter_skills_edits (
-        scope TEXT NOT NULL, id TEXT NOT NULL, name TEXT NOT NULL, was_marked INTEGER NOT NULL,
-        old_kind TEXT, new_kind TEXT, old_data BYTEA, new_data BYTEA,
-        PRIMARY KEY (scope, id, name))""",
-    """CREATE TABLE IF NOT EXISTS jupyter_skills_marks (
-        scope TEXT NOT NULL, key TEXT NOT NULL, seen_kind TEXT, seen_data BYTEA,
-        PRIMARY KEY (scope, key))""",
-    """CREATE TABLE IF NOT EXISTS jupyter_skills_forks (
-        scope TEXT NOT NULL, name TEXT NOT NULL, origin TEXT NOT NULL, version TEXT NOT NULL,
-        PRIMARY KEY (scope, name))""",
-    f"INSERT INTO jupyter_skills_format VALUES ({FORMAT}) ON CONFLICT DO NOTHING",
-]
 
 
 class Database(ABC):
@@ -71,6 +51,11 @@ class Database(ABC):
         with self._lock:
             return self._writing
 
+    def version(self) -> int:
+        """The database's format, or 0 if it is empty. Only a transaction migrates it."""
+        rows = self.execute("SELECT version FROM jupyter_skills_format")
+        return max((check_format(version, self.location) for (version,) in rows), default=0)
+
     @abstractmethod
     def revision(self, scope: str) -> Hashable:
         """A token that differs after anyone has changed the scope."""
@@ -84,4 +69,4 @@ class Database(ABC):
 
     @abstractmethod
     def _begin(self, scope: str) -> None:
-        """Make the tables if they are missing, then begin a transaction and lock the scope."""
+        """Make or migrate the tables, then begin a transaction and lock the scope."""

@@ -9,8 +9,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from jupyter_skills.errors import UnavailableError
-from jupyter_skills.sources.databases.database import SCHEMA, Database, Row
-from jupyter_skills.sources.state import check_format
+from jupyter_skills.sources.databases.database import Database, Row
+from jupyter_skills.sources.databases.schema import migration
+from jupyter_skills.sources.state import FORMAT
 
 _URL = re.compile(r"postgres(ql)?://([^@/]*@)?[^@?]*(\?.*)?")
 _DEFAULTS = {
@@ -62,7 +63,6 @@ class Postgres(Database):
         self.location = f"${variable}"
         self._variable = variable
         self._connection: Any = None
-        self._ready = False
         self._failure = ""
         self._retry_at = 0.0
 
@@ -77,7 +77,7 @@ class Postgres(Database):
         with self._lock:
             if self._connection:
                 self._connection.close()
-            self._connection, self._ready = None, False
+            self._connection = None
 
     def _execute(self, sql: str, parameters: Row) -> list[Row]:
         may_be_stale = self._connection is not None and not self._writing
@@ -98,8 +98,7 @@ class Postgres(Database):
             raise self._refusal(error) from None
 
     def _begin(self, scope: str) -> None:
-        self._execute("SELECT 1", ())  # replaces a stale connection
-        if not self._ready:
+        if self.version() < FORMAT:  # which also replaces a stale connection
             self._set_up()
         self._execute("BEGIN", ())
         self._writing = True
@@ -122,16 +121,11 @@ class Postgres(Database):
                 self._failure = error.message
                 raise
             try:
-                self._check_format()
+                self.version()
             except BaseException:
                 self.close()
                 raise
         return self._connection
-
-    def _check_format(self) -> None:
-        for (version,) in self._execute("SELECT version FROM jupyter_skills_format", ()):
-            check_format(version, self.location)
-            self._ready = True
 
     def _set_up(self) -> None:
         import psycopg
@@ -140,14 +134,12 @@ class Postgres(Database):
         # Polled: LangGraph builds its index concurrently, which would wait for a blocked waiter.
         while not self._execute("SELECT pg_try_advisory_lock(?, -1)", (_LOCKS,))[0][0]:
             time.sleep(0.05)
-        self._check_format()
-        if not self._ready:
+        if (version := self.version()) < FORMAT:
             try:
                 PostgresStore(self._connection).setup()
-                self._connection.execute("; ".join(SCHEMA))
+                self._connection.execute("; ".join(migration(version)))  # one transaction
             except psycopg.Error as error:
                 raise self._refusal(error) from None
-            self._ready = True
         self._execute("SELECT pg_advisory_unlock(?, -1)", (_LOCKS,))
 
     def _refusal(self, error: Exception) -> UnavailableError:

@@ -7,8 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from jupyter_skills.errors import UnavailableError
-from jupyter_skills.sources.databases.database import SCHEMA, Database, Row
-from jupyter_skills.sources.state import STATE, check_format, state_folder
+from jupyter_skills.sources.databases.database import Database, Row
+from jupyter_skills.sources.databases.schema import migration
+from jupyter_skills.sources.state import FORMAT, STATE, state_folder, state_format
 
 WAIT_SECONDS = 60
 
@@ -27,7 +28,6 @@ class Sqlite(Database):
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
         self._openings = 0
-        self._ready = False
 
     def revision(self, scope: str) -> Hashable:
         with self._lock:
@@ -39,7 +39,7 @@ class Sqlite(Database):
         with self._lock:
             if self._connection:
                 self._connection.close()
-            self._connection, self._ready = None, False
+            self._connection = None
 
     def _execute(self, sql: str, parameters: Row) -> list[Row]:
         if not self._writing and not self._follow_file():
@@ -48,9 +48,9 @@ class Sqlite(Database):
             return _run(self._connect(), sql, parameters)
 
     def _begin(self, scope: str) -> None:
-        self._follow_file()
+        state_folder(self._root)
         with self._reporting():
-            if not self._ready:
+            if self.version() < FORMAT:
                 self._set_up()
             self._connect().execute("BEGIN IMMEDIATE")
 
@@ -66,17 +66,15 @@ class Sqlite(Database):
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
-            state_folder(self._root)
-            connection = self._open()
-            try:
-                for (version,) in _run(connection, "SELECT version FROM jupyter_skills_format", ()):
-                    check_format(version, self.location)
-                    self._ready = True
-            except BaseException:
-                connection.close()
-                raise
-            self._connection, self._inode = connection, os.stat(self._file).st_ino
+            state_format(self._root)
+            self._connection = self._open()
+            self._inode = os.stat(self._file).st_ino
             self._openings += 1
+            try:
+                self.version()
+            except BaseException:
+                self.close()
+                raise
         return self._connection
 
     def _open(self) -> sqlite3.Connection:
@@ -90,14 +88,14 @@ class Sqlite(Database):
         # Neither the switch to WAL nor LangGraph's set-up bears a second one at the same moment.
         with FileLock(state_folder(self._root) / "setup.lock"):
             connection = self._connect()
-            if not self._ready:
+            if (version := self.version()) < FORMAT:
                 connection.execute("PRAGMA journal_mode=WAL")
                 if self._is_store:
                     from langgraph.store.sqlite import SqliteStore
 
                     SqliteStore(connection).setup()
-                connection.executescript(f"BEGIN IMMEDIATE; {'; '.join(SCHEMA)}; COMMIT")
-                self._ready = True
+                for sql in ["BEGIN IMMEDIATE", *migration(version), "COMMIT"]:
+                    connection.execute(sql)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
