@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import Problem, Severity, SkillError, did_you_mean
@@ -29,8 +29,11 @@ class Analysis:
     problems: list[Problem] = field(default_factory=list)
 
 
-def analyse(skill: Skill, view: SkillView | None = None) -> Analysis:
-    """Follow a skill's imports from its entrypoint. `view` finds the other skills they name."""
+def analyse(skill: Skill, view: SkillView | None, parser: Engine) -> Analysis:
+    """Follow a skill's imports from its entrypoint.
+
+    `view` finds the other skills that they name, and `parser` parses JavaScript.
+    """
     if not skill.entrypoint:
         return Analysis()
     resolver = Resolver(view)
@@ -40,7 +43,7 @@ def analyse(skill: Skill, view: SkillView | None = None) -> Analysis:
         return Analysis(problems=[_problem(error, "entrypoint", skill.locate())])
     analysis = Analysis([modules[0].name])
     for module in modules:
-        if problem := _syntax_problem(module):
+        if problem := _syntax_problem(module, parser):
             analysis.problems.append(problem)
         if module.language == "python" and not problem:
             analysis.problems += _python_imports(module, resolver)
@@ -53,22 +56,24 @@ def analyse(skill: Skill, view: SkillView | None = None) -> Analysis:
     return analysis
 
 
-def syntax_problem(skill: Skill, name: str) -> Problem | None:
+def syntax_problem(skill: Skill, name: str, parser: Engine) -> Problem | None:
     """The first syntax error in a file of Python or JSON, or in an ES or TypeScript module."""
     try:
         module = Resolver(None).read(skill, name)
     except SkillError as error:
         return _problem(error, "syntax", skill.locate(name))
-    return _syntax_problem(module) if module else None
+    return _syntax_problem(module, parser) if module else None
 
 
-def _syntax_problem(module: Module) -> Problem | None:
+def _syntax_problem(module: Module, parser: Engine) -> Problem | None:
     try:
         if module.language == "python":
             python.compile_tree(python.parse(module.source, module.path), module.path, module.path)
         elif module.name.endswith(".json"):
             json_module(module)
-        elif module.language and (fault := _parse(module.source, module.language == "typescript")):
+        elif module.language and (
+            fault := _parse(parser, module.source, module.language == "typescript")
+        ):
             raise SkillSyntaxError(f"SyntaxError: {fault[0]}", line=fault[1])
     except SkillSyntaxError as error:
         return _problem(error, "syntax", module.path)
@@ -76,9 +81,9 @@ def _syntax_problem(module: Module) -> Problem | None:
 
 
 @lru_cache(maxsize=1024)
-def _parse(source: str, typescript: bool) -> tuple[str, int | None] | None:
+def _parse(parser: Engine, source: str, typescript: bool) -> tuple[str, int | None] | None:
     """Have the engine that would run a module parse it, so that the two always agree."""
-    code, fault = _engine().request(("check", source, typescript), PARSE_SECONDS)
+    code, fault = parser.request(("check", source, typescript), PARSE_SECONDS)
     if code == "timeout" and isinstance(fault, str):
         return f"The file takes more than {PARSE_SECONDS} s to parse", None
     if fault is None:
@@ -89,11 +94,6 @@ def _parse(source: str, typescript: bool) -> tuple[str, int | None] | None:
         script = SourceText("", source, code if typescript else None)
         where = script.original_line(int(at[1]), int(at[2])) if at else None
     return message, where and min(where, source.rstrip().count("\n") + 1)
-
-
-@cache
-def _engine() -> Engine:
-    return Engine()
 
 
 def _javascript_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:

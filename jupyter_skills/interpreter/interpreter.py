@@ -33,6 +33,8 @@ class Interpreter:
         self.python_lock = threading.RLock()  # one for all skills, as they import each other
         self.cells = Session(view, limits, LocalPython(self.import_skill))
         """Runs the notebook's JavaScript, in a process that a runaway call cannot take down."""
+        self.parser = Engine()
+        """Parses JavaScript for `check`, which so never waits for a call or ends one."""
         self._limits = limits
         self._engine = Engine()
         self._modules: dict[str, SkillModule] = {}
@@ -64,6 +66,7 @@ class Interpreter:
     def close(self) -> None:
         """End the child processes and forget all modules. The next use starts afresh."""
         self.cells.close()
+        self.parser.close()
         self._engine.close()
         for entrypoint in list(self._python.values()):
             entrypoint.close()

@@ -2,8 +2,10 @@
 
 import re
 
+import psutil
 import pytest
 
+from jupyter_skills.authoring.check.check import check
 from tests.support import REPOSITORY, make_skill, manifest, write
 
 KEY = "sk-ant-" + "api03-Zk81hQp2Lw9XbT4mNc7RvY5a"
@@ -105,6 +107,15 @@ def test_nothing_of_a_skill_runs(root, cli):
     make_skill(root / "skills", "tide", files, **PY)
     assert found(cli) == []
     assert not mark.exists()
+
+
+def test_no_process_outlives_the_workspace(root, ws):
+    make_skill(root / "skills", "tide", {"index.ts": "export const lives = ;\n"}, **TS)
+    before = set(psutil.Process().children())
+    assert [problem.code for problem in check(ws).problems] == ["syntax"]
+    assert set(psutil.Process().children()) - before
+    ws.close()
+    assert not set(psutil.Process().children()) - before
 
 
 def test_shadowed_skills_and_descriptions_that_are_alike(root, cli):

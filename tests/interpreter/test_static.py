@@ -90,7 +90,7 @@ while (true) {}
 """
     files = {"a.ts": "type A = 1\n\nlet a: A;\nlet a: A;", "types.ts": "", "data.json": "\n{,}"}
     skill("tide", {"index.ts": source, **files, "unused.ts": "\nlet = = 1\n\n"})
-    analysis = analyse(ws.find("tide"), ws)
+    analysis = analyse(ws.find("tide"), ws, ws.interpreter.parser)
     assert analysis.files == ["index.ts", "a.ts", "types.ts", "data.json"]
     assert places(analysis) == [
         ("index.ts", 4, "import"),
@@ -99,7 +99,7 @@ while (true) {}
         ("a.ts", 4, "syntax"),
         ("data.json", 2, "syntax"),
     ]
-    assert syntax_problem(ws.find("tide"), "unused.ts").line == 2
+    assert syntax_problem(ws.find("tide"), "unused.ts", ws.interpreter.parser).line == 2
 
 
 def test_analysis_of_python(ws, skill):
@@ -115,7 +115,7 @@ from @/skills/nothing import x
 from ... import y
 """
     skill("tide", {"s/i.py": source, "s/utils.py": "\nreturn", "lib/deep.py": "", "unused.py": ""})
-    analysis = analyse(ws.find("tide"), ws)
+    analysis = analyse(ws.find("tide"), ws, ws.interpreter.parser)
     assert analysis.files == ["s/i.py", "s/utils.py", "lib/deep.py"]
     assert sorted(places(analysis)) == [
         ("s/i.py", 3, "import"),
@@ -129,12 +129,16 @@ from ... import y
 def test_a_missing_entrypoint(ws, root, skill):
     skill("tide", {"index.ts": ""})
     (root / "skills/tide/index.ts").unlink()
-    assert places(analyse(ws.find("tide"))) == [("SKILL.md", 5, "entrypoint")]
+    assert places(analyse(ws.find("tide"), None, ws.interpreter.parser)) == [
+        ("SKILL.md", 5, "entrypoint")
+    ]
     assert exports(ws.find("tide")) == []
 
 
 @pytest.mark.parametrize("name", ["i.ts", "i.js", "i.py"])
 def test_absurd_nesting_is_a_problem_and_no_crash(ws, skill, name):
     skill("tide", {name: "x = " + "[" * 50_000 + "]" * 50_000})
-    assert [problem.code for problem in analyse(ws.find("tide")).problems] == ["syntax"]
+    assert [
+        problem.code for problem in analyse(ws.find("tide"), None, ws.interpreter.parser).problems
+    ] == ["syntax"]
     assert exports(ws.find("tide")) == []

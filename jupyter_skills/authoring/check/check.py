@@ -52,8 +52,7 @@ def check(
 
 
 def _checker(workspace: Workspace, group: Group) -> Checker:
-    """A collection may import the workspace's skills, as it would once installed."""
-    return Checker(group.catalog, None if group.workspace else workspace.skills)
+    return Checker(group.workspace or workspace, group.catalog)
 
 
 def _fix(workspace: Workspace, group: Group) -> Iterator[Fix]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from jupyter_skills.authoring.check import stock
 from jupyter_skills.authoring.check.bundle import Bundle
@@ -13,7 +14,9 @@ from jupyter_skills.authoring.check.text import check_text
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.errors import Problem, Severity
 from jupyter_skills.interpreter.analysis import analyse
+from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.skill.model import BrokenSkill, Skill
+from jupyter_skills.workspace import Workspace
 
 _AGAINST_SPEC = frozenset(
     {"byte-order-mark", "duplicate-key", "leading-blank", "manifest-name", "missing-name"}
@@ -35,19 +38,26 @@ class Report:
 
 
 class Checker:
-    """Checks skills beside the others of a catalog. Imports find those, and any in `beside`."""
+    """Checks skills beside the others of a catalog, which is the workspace's or a collection's.
 
-    def __init__(self, catalog: Catalog, beside: Catalog | None = None) -> None:
+    A collection may import the workspace's skills, as it would once installed.
+    """
+
+    def __init__(self, workspace: Workspace, catalog: Catalog) -> None:
+        self._workspace = workspace
         self._catalog = catalog
-        self._beside = beside or Catalog()
         self._likeness = Likeness(catalog)
+
+    @cached_property
+    def _parser(self) -> Engine:
+        return self._workspace.interpreter.parser
 
     def catalog(self) -> Catalog:
         return self._catalog
 
     def find(self, name: str) -> Skill:
-        is_beside = name in self._beside and name not in self._catalog
-        return (self._beside if is_beside else self._catalog)[name]
+        is_beside = name not in self._catalog and name in self._workspace.skills
+        return (self._workspace.skills if is_beside else self._catalog)[name]
 
     def check(self, skill: Skill | BrokenSkill) -> Report:
         home = skill.home
@@ -74,17 +84,18 @@ class Checker:
             yield alike
         yield from check_instructions(skill, bundle)
         reached: Sequence[str] = ()
+        parser = self._parser
         if skill.entrypoint:
-            analysis = analyse(skill, self)
+            analysis = analyse(skill, self, parser)
             reached = analysis.files
             yield from analysis.problems
             yield from check_determinism(bundle, reached)
-        yield from check_syntax(skill, bundle, reached)
+        yield from check_syntax(skill, bundle, reached, parser)
 
 
-def check_skill(skill: Skill | BrokenSkill, catalog: Catalog) -> Report:
-    """Check one of a catalog's skills."""
-    return Checker(catalog).check(skill)
+def check_skill(skill: Skill | BrokenSkill, workspace: Workspace) -> Report:
+    """Check one of a workspace's skills."""
+    return Checker(workspace, workspace.skills).check(skill)
 
 
 def _meets_spec(skill: Skill) -> bool:

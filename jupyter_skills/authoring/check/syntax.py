@@ -11,6 +11,7 @@ from dataclasses import replace
 from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.errors import Problem, Severity, SkillError
 from jupyter_skills.interpreter.analysis import syntax_problem
+from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.python import outline
 from jupyter_skills.skill.model import Skill
 
@@ -33,17 +34,19 @@ _SEVERITIES: dict[str, Severity] = {
 }
 
 
-def check_syntax(skill: Skill, bundle: Bundle, checked: Container[str]) -> Iterator[Problem]:
+def check_syntax(
+    skill: Skill, bundle: Bundle, checked: Container[str], parser: Engine
+) -> Iterator[Problem]:
     """Check every file of code but those that have been `checked` already."""
     for name in bundle.data:
-        if name not in checked and (problem := _problem(skill, bundle, name)):
+        if name not in checked and (problem := _problem(skill, bundle, name, parser)):
             severity = _SEVERITIES.get(name.partition("/")[0], "error")
             way = " Correct this line." if problem.message.startswith("SyntaxError") else ""
             message = f"{problem.message.rstrip('.')}.{way}"
             yield replace(problem, line=problem.line or 1, severity=severity, message=message)
 
 
-def _problem(skill: Skill, bundle: Bundle, name: str) -> Problem | None:
+def _problem(skill: Skill, bundle: Bundle, name: str, parser: Engine) -> Problem | None:
     data = bundle.data[name]
     suffix = posixpath.splitext(name)[1]
     language = _LANGUAGES.get(suffix)
@@ -56,7 +59,7 @@ def _problem(skill: Skill, bundle: Bundle, name: str) -> Problem | None:
         return _shell(bundle, name)
     if language == "script" and (suffix == ".cjs" or not _IS_MODULE.search(data)):
         return _commonjs(bundle, name)
-    return syntax_problem(skill, name) if language and b"\0" not in data else None
+    return syntax_problem(skill, name, parser) if language and b"\0" not in data else None
 
 
 def _python(bundle: Bundle, name: str) -> Problem | None:

@@ -49,5 +49,5 @@ def run(workspace: Workspace, args: Namespace) -> Installation:
         workspace, args.origin, args.source, name=args.skill, ref=args.ref, force=args.force
     )
     message = f"Installed {skill.name} in {skill.home.location}. {shadowing_note(workspace, skill)}"
-    problems = [p for p in check_skill(skill, workspace.skills).problems if p.severity != "note"]
+    problems = [p for p in check_skill(skill, workspace).problems if p.severity != "note"]
     return Installation(message.strip(), skill.name, skill.path, files, scripts, problems)

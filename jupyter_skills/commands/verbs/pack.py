@@ -35,7 +35,7 @@ def run(workspace: Workspace, args: Namespace) -> Archive:
 
     with mounted_skill(workspace, args.name) as (wider, skill):
         path, data, files = pack(skill, args.output)
-        problems = [p for p in check_skill(skill, wider.skills).problems if p.severity != "note"]
+        problems = [p for p in check_skill(skill, wider).problems if p.severity != "note"]
         message = f"Packed {skill.name} into {path} ({len(data):,} bytes)."
         if marked := wider.library.trust.marked(skill):
             message += f" An agent changed {', '.join(marked)}, and nobody has reviewed that."

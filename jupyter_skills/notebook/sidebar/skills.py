@@ -55,7 +55,7 @@ class SkillList:
 
     @cached_property
     def _checker(self) -> Checker:
-        return Checker(self.catalog)
+        return Checker(self._workspace, self.catalog)
 
     def _row(self, skill: Skill) -> protocol.SkillRow:
         return protocol.SkillRow(
