@@ -2,18 +2,31 @@
 
 import re
 import unicodedata
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
 import yaml
 
-from jupyter_skills.errors import Problem, Severity, did_you_mean
+from jupyter_skills.errors import Problem, Severity
 from jupyter_skills.skill.model import BrokenSkill, Skill, SkillLocation
 from jupyter_skills.skill.yaml_text import Document, Key
 
 KNOWN = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
+"""The keys of the specification."""
+PROSE = ("description", "when_to_use")
+"""The keys by which a model chooses a skill."""
 MAX_LENGTHS = {"name": 64, "description": 1024, "compatibility": 500}
 
+_HONOURED = {
+    "when_to_use": "It is honoured here, and stock Deep Agents never shows it to the model.",
+    "disable-model-invocation": "It is honoured here, and stock Deep Agents ignores it.",
+}
+_CLAUDE_CODE = (
+    *("agent", "argument-hint", "arguments", "background", "context", "disallowed-tools"),
+    *("effort", "hooks", "model", "paths", "shell", "user-invocable"),
+)
+_TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 _NAME = re.compile(r"[^\W_]+(-[^\W_]+)*")
 _TOOL = re.compile(r"(?:[^\s,(]|\([^()]*\)|\()+")
 _MAYBE_TYPED = frozenset(yaml.SafeLoader.yaml_implicit_resolvers)
@@ -23,6 +36,18 @@ _resolve: Any = yaml.resolver.Resolver().resolve
 def is_valid_name(name: str) -> bool:
     """Whether the specification allows the name: lower case, digits and single hyphens."""
     return len(name) <= MAX_LENGTHS["name"] and name == name.lower() and bool(_NAME.fullmatch(name))
+
+
+def stock_reading(text: str) -> str | None:
+    """What stock Deep Agents makes of a value that has no quotes, or None if it fails on it."""
+    tag = _resolve(yaml.ScalarNode, text, (True, False)) if text[:1] in _MAYBE_TYPED else ":str"
+    if tag.endswith((":str", ":null")):
+        return text
+    try:
+        loader: Any = yaml.constructor.SafeConstructor()
+        return str(loader.construct_object(yaml.ScalarNode(tag, text)))
+    except (ValueError, yaml.YAMLError):
+        return None
 
 
 class Fields:
@@ -53,6 +78,8 @@ class Fields:
             license=self._prose("license"),
             compatibility=self._prose("compatibility"),
             allowed_tools=self._tools(),
+            when_to_use=self._when_to_use(),
+            model_invocable=self._model_invocable(),
             extra=self._extra(),
             lines=self._document.lines,
             body_line=body_line,
@@ -74,6 +101,27 @@ class Fields:
             message = f"`{name}` has {len(value):,} characters. Stock Deep Agents cuts it at"
             self._report((name,), "too-long", f"{message} {MAX_LENGTHS[name]:,}. Shorten it.")
         return value or None
+
+    def _when_to_use(self) -> str | None:
+        key = ("when_to_use",)
+        value = self._values.get("when_to_use")
+        if value is None or self._document.is_null(key):
+            return None
+        parts = value if isinstance(value, list) else [value]
+        if not all(isinstance(part, str) for part in parts):
+            self._report(key, "wrong-type", "`when_to_use` is ignored. Write it as one string.")
+            return None
+        return "; ".join(part.strip() for part in parts) or None
+
+    def _model_invocable(self) -> bool:
+        key = ("disable-model-invocation",)
+        if key[0] not in self._values or self._document.is_null(key):
+            return True
+        value = str(self._values[key[0]]).strip().lower()
+        if value not in _TRUE + _FALSE:
+            message = f"`{key[0]}` takes true or false. Until it has one, it counts as true."
+            self._report(key, "wrong-type", message)
+        return value in _FALSE
 
     def _name(self) -> str:
         name, folder = self._prose("name"), self._home.folder_name
@@ -104,7 +152,7 @@ class Fields:
             message = "The specification allows only text under `metadata`. Stock Deep Agents turns"
             message += f" {nested[0]!r} into Python's spelling of it. Flatten it to be portable."
             self._report((*key, nested[0]), "metadata-structure", message, "note")
-        elif metadata and key in self._document.inline:
+        elif key in self._document.inline:
             message = "Strict validators refuse braces here. Put each key on a line of its own."
             self._report(key, "metadata-structure", message, "note")
         return metadata
@@ -115,6 +163,10 @@ class Fields:
         if value is None or self._document.is_null(key):
             return ()
         if isinstance(value, list) and all(isinstance(tool, str) for tool in value):
+            if key in self._document.inline:
+                message = "The specification takes tools with spaces between them, and strict"
+                message += " validators refuse brackets. Write them as in `Read Grep`."
+                self._report(key, "tools-list", message, "note")
             return tuple(tool.strip() for tool in value if tool.strip())
         if not isinstance(value, str):
             message = "`allowed-tools` is ignored: it must be names, in one line or in a list."
@@ -123,15 +175,14 @@ class Fields:
         tools = tuple(_TOOL.findall(value))
         if (pieces := len(value.replace(",", " ").split())) != len(tools):
             message = f"Stock Deep Agents splits inside parentheses, and sees {pieces} tools where"
-            self._report(key, "tools-split", f"{message} you name {len(tools)}. Write a YAML list.")
+            message += f" you name {len(tools)}. If that matters, use patterns with no spaces."
+            self._report(key, "tools-split", message)
         return tools
 
     def _extra(self) -> dict[str, Any]:
         extra = {name: value for name, value in self._values.items() if name not in KNOWN}
         for name in extra:
-            hint = " Move it under `metadata`." if name == "entrypoint" else _near_field(name)
-            message = f"`{name}` is not in the specification. It is kept, and has no effect here."
-            self._report((name,), "unknown-key", message + hint, "note")
+            self._report((name,), "unknown-key", *_about_key(name))
         return extra
 
     def _check_spelling(self) -> None:
@@ -142,28 +193,26 @@ class Fields:
         for key in self._document.tagged:
             message = "A value that begins with `!` loses its first word, as a YAML tag. Stock Deep"
             self._report(key, "unquoted-value", f"{message} Agents may drop the skill. Quote it.")
+        for key in self._document.anchored:
+            message = "A value that begins with `&` loses its first word, as a YAML anchor."
+            message += " Strict validators refuse anchors. Quote the value, or write it out."
+            self._report(key, "yaml-anchor", message, "note")
         for key, event in self._document.plain.items():
-            if event.value[:1] in _MAYBE_TYPED:
+            if event.value[:1] in _MAYBE_TYPED and key[-1] != "<<":
                 self._check_type(key, event.value)
-        if "#" in self._text and (event := self._document.plain.get(("description",))):
-            rest = self._text[event.end_mark.index :].partition("\n")[0].strip()
-            if rest.startswith("#"):
-                message = f"{rest!r} is lost: YAML takes it for a comment, so stock Deep Agents"
-                message += f" too reads only {event.value!r}. Put the description in quotes."
-                self._report(("description",), "comment-in-value", message)
+        for name in PROSE if "#" in self._text else ():
+            event = self._document.plain.get((name,))
+            rest = self._text[event.end_mark.index :].partition("\n")[0].strip() if event else ""
+            if event and event.value and rest.startswith("#"):
+                message = f"{rest!r} is lost: YAML takes it for a comment, so every tool reads"
+                message += f" only {event.value!r}. Put `{name}` in quotes."
+                self._report((name,), "comment-in-value", message)
 
     def _check_type(self, key: Key, text: str) -> None:
-        tag = _resolve(yaml.ScalarNode, text, (True, False))
-        if tag.endswith((":str", ":null")) or key[-1] == "<<":
-            return
-        try:
-            loader: Any = yaml.constructor.SafeConstructor()
-            seen = str(loader.construct_object(yaml.ScalarNode(tag, text)))
-        except (ValueError, yaml.YAMLError):
+        if (seen := stock_reading(text)) is None:
             message = f"YAML takes {text!r} for a date or a number, and it is none. Stock Deep"
             self._report(key, "invalid-value", f"{message} Agents fails on it. Put it in quotes.")
-            return
-        if seen != text and key[0] in KNOWN and len(key) <= 2:
+        elif seen != text and key[0] in KNOWN and len(key) <= 2:
             message = f"Stock Deep Agents reads {text!r} as {seen!r}. Put it in quotes."
             self._report(key, "altered-value", message, "note")
 
@@ -177,5 +226,21 @@ def _composed(name: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _near_field(name: str) -> str:
-    return did_you_mean(name, KNOWN, cutoff=0.85)
+def _about_key(name: str) -> tuple[str, Severity]:
+    """Explain a key from outside the specification. A slip that costs an effect is a warning."""
+    if name in _HONOURED or name in _CLAUDE_CODE:
+        effect = _HONOURED.get(name, "It is kept, and has no effect here.")
+        return f"`{name}` is Claude Code's key, and not in the specification. {effect}", "note"
+    message = f"`{name}` is not in the specification. It is kept, and has no effect here."
+    if name == "entrypoint":
+        return f"{message} Move it under `metadata`.", "warning"
+    keys = {_letters(key): key for key in (*KNOWN, *_HONOURED, *_CLAUDE_CODE)}
+    near = get_close_matches(_letters(name), keys, n=1, cutoff=0.85)
+    if not near:
+        return message, "note"
+    meant = keys[near[0]]
+    return f"{message} Did you mean {meant!r}?", "note" if meant in _CLAUDE_CODE else "warning"
+
+
+def _letters(key: str) -> str:
+    return re.sub(r"[\W_]", "", key).casefold()

@@ -1,4 +1,4 @@
-"""Reads frontmatter, mending the one mistake that is not ambiguous: prose left without quotes."""
+"""Reads frontmatter, repairing the one mistake that is not ambiguous: prose left without quotes."""
 
 import re
 
@@ -16,18 +16,18 @@ def read(text: str, first_line: int) -> tuple[Document, dict[int, bool]]:
         try:
             document = load(text, first_line)
         except YamlError as error:
-            mended = None if error.limit else quote_value(text, error.line - first_line)
-            if not mended or mended[1] + first_line in repaired or len(repaired) > _MAX_REPAIRS:
+            quoted = None if error.limit else quote_value(text, error.line - first_line)
+            if not quoted or quoted[1] + first_line in repaired or len(repaired) > _MAX_REPAIRS:
                 raise
             refused = True
         else:
             line = _misread_description(document)
-            mended = quote_value(text, line - first_line) if line else None
-            if not mended or mended[1] + first_line in repaired:
+            quoted = quote_value(text, line - first_line) if line else None
+            if not quoted or quoted[1] + first_line in repaired:
                 return document, repaired
             refused = False
-        text = mended[0]
-        repaired[mended[1] + first_line] = refused
+        text = quoted[0]
+        repaired[quoted[1] + first_line] = refused
 
 
 def quote_value(text: str, index: int) -> tuple[str, int] | None:

@@ -47,6 +47,10 @@ class Skill:
     license: str | None = None
     compatibility: str | None = None
     allowed_tools: tuple[str, ...] = ()
+    when_to_use: str | None = None
+    """More for a model to choose the skill by, after its description."""
+    model_invocable: bool = True
+    """False under `disable-model-invocation`: no model is offered it, and a person can load it."""
     extra: dict[str, Any] = field(default_factory=dict)
     """Frontmatter keys from outside the specification."""
     lines: dict[tuple[str | int, ...], int] = field(default_factory=dict)

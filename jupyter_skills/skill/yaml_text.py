@@ -44,6 +44,7 @@ class Document:
     """Collections in braces or brackets."""
     repeated: list[Key] = field(default_factory=list)
     tagged: list[Key] = field(default_factory=list)
+    anchored: list[Key] = field(default_factory=list)
 
     def is_null(self, key: Key) -> bool:
         """Whether the key is there with no value."""
@@ -120,6 +121,7 @@ class _Builder:
         if kind is not yaml.AliasEvent:
             if event.anchor:
                 self._anchors[event.anchor] = value, self._count - before
+                self._document.anchored.append(key)
             if event.tag:
                 self._document.tagged.append(key)
         return value

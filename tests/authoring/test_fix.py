@@ -7,7 +7,6 @@ from tests.support import make_skill, manifest, write
 BASE = "---\n# Ours.\nname: tide  # short\ndescription: Reads tides.\n"
 BASE += "license:   MIT\n---\nBody. \n\n潮汐"
 DESCRIPTION = "Reads tides."
-TOOLS = "allowed-tools: Bash(tide show *) Read\n"
 
 
 def change(old, new):
@@ -31,7 +30,10 @@ REPAIRS = {
         field("metadata:\n  at: 2026-02-30\n"),
         field("metadata:\n  at: '2026-02-30'\n"),
     ),
-    "tools-split": (field(TOOLS), field("allowed-tools:\n  - Bash(tide show *)\n  - Read\n")),
+    "tools-list": (
+        field("allowed-tools: [Read, 'Bash(tide:*)']  # ours\n"),
+        field("allowed-tools: Read Bash(tide:*)  # ours\n"),
+    ),
     "name-format": (change("tide  #", "Tide  #"), BASE),
     "name-mismatch": (change("tide  #", "tides  #"), BASE),
 }
@@ -76,6 +78,20 @@ def test_what_is_in_doubt_is_left_to_a_person(root, cli):
     report = cli("check --fix --json")
     assert [p["code"] for p in report["problems"]] == ["comment-in-value", "name-mismatch"]
     assert {name: (root / name).read_text() for name in files} == files
+
+
+def test_tools_in_one_string_stay_a_string(root, cli):
+    text = field("allowed-tools: Bash(tide show *) Read\n")
+    write(root, {"skills/tide/SKILL.md": text})
+    assert cli("check --fix --json")["fixes"] == []
+    assert (root / "skills/tide/SKILL.md").read_text() == text
+
+
+def test_when_to_use_gets_its_end_back(root, ws, cli):
+    write(root, {"skills/tide/SKILL.md": field("when_to_use: At gauge #4.\n")})
+    assert ws.skills["tide"].when_to_use == "At gauge"
+    cli("check --fix")
+    assert ws.skills["tide"].when_to_use == "At gauge #4."
 
 
 def test_a_deny_rule_holds(root, cli):

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+import skills_ref
 from deepagents.backends import FilesystemBackend
 from deepagents.middleware.skills import SkillsMiddleware
 
@@ -73,6 +74,23 @@ def test_on_files_as_authors_write_them(root, ws):
         write(root, {"skills/tide/SKILL.md": save(text)})
         verdicts.add(assert_agreement(root, ws))
     assert verdicts == {"loads", "alters", "drops"}
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        *(field for field in FIELDS if not field.startswith(("metadata: text", "metadata:\n  a"))),
+        *("allowed-tools:\n  - Read\n", "allowed-tools: []\n", "metadata: {}\n"),
+        *("license: &a MIT\n", "license: !!str MIT\n", "license: A\nlicense: B\n"),
+        *("when_to_use: At sea.\n", f"compatibility: {'x' * 501}\n"),
+    ],
+    ids=lambda field: field[:30],
+)
+def test_the_verdict_on_the_specification_is_the_reference_validators(root, ws, field):
+    write(root, {"skills/tide/SKILL.md": CLEAN.replace("---\nBody", f"{field}---\nBody")})
+    [report] = check(ws).reports
+    assert report.meets_spec == (not skills_ref.validate(root / "skills/tide"))
+    assert report.meets_spec or report.problems
 
 
 @pytest.mark.parametrize("path", ["tide/skill.md", "sea/tide/SKILL.md", "SKILL.md"])

@@ -134,7 +134,8 @@ def test_keys_with_no_value_are_absent():
 )
 def test_tools_in_any_form(typed):
     skill = with_fields(f"allowed-tools:{typed}")
-    assert (skill.allowed_tools, skill.problems) == (("Read", "Grep"), ())
+    assert skill.allowed_tools == ("Read", "Grep")
+    assert found(skill) == [(4, "note", "tools-list")] * ("[" in typed)
 
 
 def test_a_tool_keeps_its_parentheses():
@@ -146,8 +147,55 @@ def test_a_tool_keeps_its_parentheses():
 def test_an_unknown_key_is_kept():
     skill = with_fields("disable-model-invocation: true\nlicence: MIT")
     assert skill.extra == {"disable-model-invocation": "true", "licence": "MIT"}
-    assert found(skill) == [(4, "note", "unknown-key"), (5, "note", "unknown-key")]
-    assert "Did you mean 'license'?" in skill.problems[1].message
+    assert found(skill) == [(4, "note", "unknown-key"), (5, "warning", "unknown-key")]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant", "severity"),
+    [
+        ("licence", "license", "warning"),
+        ("disable-model-invokation", "disable-model-invocation", "warning"),
+        ("disableModelInvocation", "disable-model-invocation", "warning"),
+        ("when-to-use", "when_to_use", "warning"),
+        ("allowed_tools", "allowed-tools", "warning"),
+        ("user_invocable", "user-invocable", "note"),
+        ("disallowed-tools", None, "note"),
+        ("version", None, "note"),
+    ],
+)
+def test_a_mistyped_key_names_the_one_that_was_meant(typed, meant, severity):
+    skill = with_fields(f"{typed}: true")
+    [problem] = skill.problems
+    assert problem.message.partition("Did you mean ")[2] == (f"{meant!r}?" if meant else "")
+    assert (problem.severity, skill.model_invocable) == (severity, True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "invocable"),
+    [("true", False), ("'True'", False), ("yes", False), ("false", True), ("", True)],
+)
+def test_a_skill_can_be_kept_from_the_model(typed, invocable):
+    skill = with_fields(f"disable-model-invocation: {typed}")
+    assert (skill.model_invocable, found(skill)) == (invocable, [(4, "note", "unknown-key")])
+
+
+def test_a_doubtful_value_keeps_the_skill_from_the_model():
+    skill = with_fields("disable-model-invocation: ture")
+    assert not skill.model_invocable
+    assert (4, "warning", "wrong-type") in found(skill)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (" At sea. Say: ebb", "At sea. Say: ebb"),
+        (" >\n  At\n  sea.", "At sea."),
+        ("\n  - At sea\n  - In port", "At sea; In port"),
+        ("", None),
+    ],
+)
+def test_when_to_use(typed, meant):
+    assert with_fields(f"when_to_use:{typed}").when_to_use == meant
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,12 @@ from jupyter_skills.workspace import Workspace
 _AGAINST_SPEC = frozenset(
     {"byte-order-mark", "duplicate-key", "leading-blank", "manifest-name", "missing-name"}
     | {"name-format", "name-mismatch", "too-long", "unknown-key", "unquoted-value", "wrong-type"}
+    | {"metadata-structure", "tools-list", "yaml-anchor"}
+)
+_ABOUT_STOCK = frozenset(
+    {"altered-value", "byte-order-mark", "comment-in-value", "grouping-folder", "invalid-value"}
+    | {"leading-blank", "manifest-name", "metadata-structure", "missing-name", "nested-skill"}
+    | {"no-final-newline", "too-long", "tools-split", "unquoted-value", "wrong-type"}
 )
 
 
@@ -99,20 +105,19 @@ def check_skill(skill: Skill | BrokenSkill, workspace: Workspace) -> Report:
 
 
 def _meets_spec(skill: Skill) -> bool:
-    is_flat = all(isinstance(value, str) for value in skill.metadata.values())
-    return is_flat and not any(problem.code in _AGAINST_SPEC for problem in skill.problems)
+    return not any(problem.code in _AGAINST_SPEC for problem in skill.problems)
 
 
 def _unexplained(skill: Skill, verdict: stock.Stock) -> Iterator[Problem]:
     """Give a verdict against the skill a problem, if none of the skill's own speaks of it."""
-    if verdict.verdict == "loads" or any("tock Deep Agents" in p.message for p in skill.problems):
+    if verdict.verdict == "loads" or any(p.code in _ABOUT_STOCK for p in skill.problems):
         return
     line = skill.lines.get((verdict.field,), 1)
     message = f"Stock Deep Agents {verdict.reason}."
     severity: Severity = "note"
     if verdict.verdict == "alters":
         message += " Put the value in quotes, or remove the key if it has none."
-    elif verdict.reason.startswith("misses"):
+    elif verdict.is_missed:
         message += " Deploy a copy that lies directly in a source's folder."
     else:
         message += " Put odd values in quotes, and use spaces in place of tabs."

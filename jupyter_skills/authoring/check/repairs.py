@@ -9,7 +9,7 @@ import yaml
 
 from jupyter_skills.errors import Problem
 from jupyter_skills.skill import frontmatter
-from jupyter_skills.skill.fields import is_valid_name
+from jupyter_skills.skill.fields import PROSE, is_valid_name, stock_reading
 from jupyter_skills.skill.model import Skill, SkillLocation
 from jupyter_skills.skill.parser import parse
 from jupyter_skills.skill.yaml_text import YamlError, load
@@ -28,14 +28,14 @@ def repair(
     skill = parse(data, home)
     while isinstance(skill, Skill) and len(codes) < _MAX_ROUNDS:
         for problem in skill.problems:
-            mend = _REPAIRS.get(problem.code)
-            if mend is _name and not (is_valid_name(home.folder_name) and may_name(skill)):
+            change = _REPAIRS.get(problem.code)
+            if change is _name and not (is_valid_name(home.folder_name) and may_name(skill)):
                 continue
             with suppress(YamlError):
-                if mend and (text := mend(_Text(data.decode(), skill), problem)):
-                    mended = parse(text.encode(), home)
-                    if isinstance(mended, Skill) and _is_better(mended, skill, problem.code):
-                        data, skill = text.encode(), mended
+                if change and (text := change(_Text(data.decode(), skill), problem)):
+                    changed = parse(text.encode(), home)
+                    if isinstance(changed, Skill) and _is_better(changed, skill, problem.code):
+                        data, skill = text.encode(), changed
                         codes.append(problem.code)
                         break
         else:
@@ -46,7 +46,10 @@ def repair(
 def _is_better(new: Skill, old: Skill, code: str) -> bool:
     """Whether the problem has gone, and the skill means what it did."""
     fields = ["body", "metadata", "license", "compatibility", "allowed_tools", "extra"]
-    fields += ["description"] * (code != "comment-in-value")
+    if code == "comment-in-value":  # which gives prose its end back
+        fields.remove("extra")
+    else:
+        fields.append("description")
     counts = [sum(problem.code == code for problem in skill.problems) for skill in (new, old)]
     return counts[0] < counts[1] and all(getattr(new, f) == getattr(old, f) for f in fields)
 
@@ -95,7 +98,8 @@ def _quote_prose(text: _Text, problem: Problem) -> str | None:
 
 def _keep_hash(text: _Text, problem: Problem) -> str | None:
     """`#4` is part of the sentence. `# note` may be a real comment, so that is left to a person."""
-    if not (field := text.field("description")):
+    name = next((key for key in PROSE if text.skill.lines.get((key,)) == problem.line), "")
+    if not (field := text.field(name)):
         return None
     rest = re.match(
         r"[ \t]+#[^\s#].*?(?=\s*$|[ \t]+# )", text.header[field[1].end_mark.index :], re.M
@@ -107,20 +111,18 @@ def _keep_hash(text: _Text, problem: Problem) -> str | None:
 def _quote_invalid(text: _Text, problem: Problem) -> str | None:
     document = load(text.header, text.first_line)
     for key, event in document.plain.items():
-        if document.lines.get(key) == problem.line and repr(event.value) in problem.message:
+        if document.lines.get(key) == problem.line and stock_reading(event.value) is None:
             return text.replaced(event.start_mark.index, event.end_mark.index, _quoted(event.value))
     return None
 
 
-def _list_tools(text: _Text, problem: Problem) -> str | None:
+def _join_tools(text: _Text, problem: Problem) -> str | None:
     if not (field := text.field("allowed-tools")):
         return None
-    key, value = field
-    end = len(text.header[: value.end_mark.index].rstrip())
-    comment = text.header[end:].partition("\n")[0].rstrip("\r")
-    indent = " " * (key.start_mark.column + 2)
-    items = (f"{text.newline}{indent}- {_scalar(tool)}" for tool in text.skill.allowed_tools)
-    return text.replaced(key.end_mark.index, end + len(comment), f":{comment}{''.join(items)}")
+    start, end = field[1].start_mark.index, field[1].end_mark.index
+    if re.search(r"\s#", text.header[start:end]):  # a comment between the brackets would be lost
+        return None
+    return text.replaced(start, end, _scalar(" ".join(text.skill.allowed_tools)))
 
 
 def _name(text: _Text, problem: Problem) -> str | None:
@@ -140,7 +142,7 @@ _REPAIRS: dict[str, Callable[[_Text, Problem], str | None]] = {
     "unquoted-value": _quote_prose,
     "comment-in-value": _keep_hash,
     "invalid-value": _quote_invalid,
-    "tools-split": _list_tools,
+    "tools-list": _join_tools,
     "missing-name": _name,
     "name-format": _name,
     "name-mismatch": _name,

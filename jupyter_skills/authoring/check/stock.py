@@ -31,6 +31,8 @@ class Stock(NamedTuple):
     reason: str = ""
     field: str = ""
     """The first field that is altered."""
+    is_missed: bool = False
+    """Whether stock never finds the file, whatever it holds."""
 
 
 class _Dropped(Exception):
@@ -40,7 +42,7 @@ class _Dropped(Exception):
 def judge(skill: Skill | BrokenSkill, data: bytes | None) -> Stock:
     """Say whether the stock loader gives the model what the author wrote in `data`."""
     if miss := _missed(skill):
-        return Stock("drops", f"misses it, as {miss}")
+        return Stock("drops", f"misses it, as {miss}", is_missed=True)
     is_refused = any(p.code == "limit" and p.severity == "error" for p in skill.problems)
     if data is None or is_refused:
         return Stock("unknown", "is not judged on a file that cannot be read here")
@@ -117,5 +119,6 @@ def _alterations(skill: Skill, seen: dict[str, Any]) -> Iterator[Stock]:
             shown = repr(seen[field])
             shown = shown if len(shown) <= 80 else f"{shown[:38]} … {shown[-38:]}"
             yield Stock("alters", f"reads `{field}` as {shown}", field)
-    if any(problem.code == "comment-in-value" for problem in skill.problems):
+    line = skill.lines.get(("description",))
+    if any((p.code, p.line) == ("comment-in-value", line) for p in skill.problems):
         yield Stock("alters", "cuts `description` at the `#`", "description")
