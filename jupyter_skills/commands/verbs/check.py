@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from jupyter_skills.catalog.catalog import HOW_TO_BEGIN
+from jupyter_skills.commands.ci import CiCase, add_format, formatted
 from jupyter_skills.commands.result import Result
 from jupyter_skills.errors import Problem
 from jupyter_skills.workspace import Workspace
@@ -32,8 +33,22 @@ class Checked(Result):
 
     @property
     def ok(self) -> bool:
+        return self._passes(self.problems)
+
+    def _passes(self, problems: list[Problem]) -> bool:
         failing = ("error", "warning") if self.strict else ("error",)
-        return not any(problem.severity in failing for problem in self.problems)
+        return not any(problem.severity in failing for problem in problems)
+
+    def cases(self) -> list[CiCase]:
+        """One for each skill, and one for the problems that belong to no skill."""
+        found = [(skill.path, skill.problems) for skill in self.skills]
+        owned = {problem for skill in self.skills for problem in skill.problems}
+        if others := [problem for problem in self.problems if problem not in owned]:
+            found.insert(0, ("workspace", others))
+        return [
+            CiCase("check", name, "passed" if self._passes(problems) else "failed", problems)
+            for name, problems in found
+        ]
 
     @property
     def listed(self) -> "list[Report]":
@@ -84,13 +99,17 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--fix", action="store_true", help="make the safe repairs, and show them")
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    add_format(parser)
 
 
-def run(workspace: Workspace, args: Namespace) -> Checked:
+def run(workspace: Workspace, args: Namespace) -> Result:
     from jupyter_skills.authoring.check.check import check
 
     result = check(workspace, args.targets, repair=args.fix)
-    return Checked(result.reports, result.problems, result.fixes, args.strict)
+    checked = Checked(result.reports, result.problems, result.fixes, args.strict)
+    if args.format == "text":
+        return checked
+    return formatted(checked, args.format, checked.cases(), checked.summary, workspace.root)
 
 
 def _count(number: int, noun: str) -> str:
