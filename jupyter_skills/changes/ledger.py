@@ -168,7 +168,8 @@ class Marks:
 
     def add(self, key: str, seen: File | None) -> None:
         """Mark a file. One that is marked already keeps what was seen before that."""
-        sql = "INSERT INTO jupyter_skills_marks VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        sql = "INSERT INTO jupyter_skills_marks (scope, key, seen_kind, seen_data)"
+        sql += " VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
         self._execute(sql, self._scope, key, *_columns(seen))
 
     def remove(self, key: str) -> None:

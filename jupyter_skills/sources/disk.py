@@ -1,4 +1,4 @@
-"""Fingerprinting, reading and replacing one file on disk."""
+"""Naming, fingerprinting, reading and replacing one file on disk."""
 
 import os
 import stat
@@ -9,6 +9,27 @@ from jupyter_skills.skill.files import File, Fingerprint, check_size
 
 _DRAFT = ".jupyter-skills-draft"
 _SECOND = 10**9
+
+
+def slashed(path: str) -> str:
+    """Spell a path on disk with `/`, which Windows takes too, so that paths compare everywhere."""
+    return path.replace(os.path.sep, "/")
+
+
+def real_path(path: str | os.PathLike[str], *, follow: bool = True) -> str:
+    """Resolve the links in a path, but for its last part unless `follow`. It is `slashed`."""
+    folder, base = os.path.split(path)
+    if follow or base in ("", ".", ".."):
+        return slashed(os.path.realpath(path))
+    return slashed(os.path.join(os.path.realpath(folder), base))
+
+
+def path_from(folder: str, path: str) -> str:
+    """The `slashed` way from a folder to a path. To another drive, that is the path itself."""
+    try:
+        return slashed(os.path.relpath(path, folder))
+    except ValueError:
+        return slashed(path)
 
 
 def fingerprint(path: str) -> Fingerprint | None:

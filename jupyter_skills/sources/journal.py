@@ -2,20 +2,34 @@
 
 The old content goes into a journal file before any file is touched. The change is made when its
 ledger row commits. Whoever next finds a journal with no such row puts the old content back.
+
+A journal says what to write where, so one that came with a clone must not be obeyed. Ours bear a
+seal in their name: a digest of the inode and the change time of a file beside them. No clone,
+archive or copy can set those.
 """
 
 import base64
+import hashlib
 import json
+import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jupyter_skills.errors import SkillError, UnavailableError
 from jupyter_skills.skill.files import File
 from jupyter_skills.sources import disk
 from jupyter_skills.sources.databases.sqlite import Sqlite
-from jupyter_skills.sources.state import STATE
+from jupyter_skills.sources.state import STATE, damaged, state_folder, state_path
+
+MAX_FOREIGN_BYTES = 256 * 2**20
+
+_FOLDER = "journal"
+_SEAL = "seal"
+
+logger = logging.getLogger(__name__)
 
 
 class FileStep(NamedTuple):
@@ -28,16 +42,37 @@ class FileStep(NamedTuple):
     """The folders that go with the file if it leaves them empty, innermost first."""
 
 
+class Undo(NamedTuple):
+    """What a journal says of one step: put `old` back at `path` if the version `new` is there."""
+
+    path: str
+    old: File | None
+    new: str | None
+    folders: Sequence[str]
+
+    def is_due(self) -> bool:
+        """False if the step was never reached, or if a person has edited the file since."""
+        is_link = os.path.islink(self.path)
+        now = disk.read_link(self.path) if is_link else disk.read(self.path, 2**62, self.path)
+        return now != self.old and (now and now.version) == self.new
+
+
 class Journal:
     """Shared by the folders of a workspace. Its database's write lock is the lock on them all."""
 
     def __init__(self, root: Path) -> None:
         self.database = Sqlite(root, "state.sqlite")
-        self._root = os.path.realpath(root)
-        self._folder = os.path.join(root, STATE, "journal")
+        self.root = root
+        self._real_root = disk.real_path(root)
+        self._folder = os.path.join(root, STATE, _FOLDER)
+        self._written: set[str] = set()
+        """The journals that this process wrote, which are ours whatever becomes of the seal."""
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        if self.database.is_writing():
+            yield
+            return
         try:
             with self.database.transaction(""):
                 self._settle()
@@ -49,57 +84,129 @@ class Journal:
         """Take the steps of the change `id`, within a transaction."""
         steps = sorted(steps, key=lambda step: step.after is not None)  # removals make room
         entries = [self._entry(step) for step in steps]
-        disk.put(os.path.join(self._folder, f"{id}.json"), File(json.dumps(entries).encode()))
+        folder = state_folder(self.root, _FOLDER)
+        if not os.path.lexists(folder / _SEAL):
+            disk.write_whole(folder / _SEAL, b"")
+        name = f"{id}.{self._seal()}.json"
+        self._written.add(name)
+        disk.put(str(folder / name), File(json.dumps(entries).encode()))
         for step in steps:
             disk.put(step.path, step.after)
             if step.after is None:
                 _prune(step.folders)
 
     def recover(self) -> None:
-        """Wait for a change that is under way, and undo one that was cut short."""
-        if self._journals() and not self.database.is_writing():
+        """Wait for a change that is under way, and undo one of ours that was cut off."""
+        if self._own() and not self.database.is_writing():
             with self.database.transaction(""):
                 self._settle()
 
-    def _journals(self) -> list[str]:
+    def foreign(self) -> list[str]:
+        """The names of the journals that were not written here, and so are left alone."""
+        state_path(self.root, _FOLDER, _SEAL)
+        names = self._names()
+        return sorted(set(names) - set(self._own(names)))
+
+    def locate(self, name: str) -> str:
+        """Say where a person finds a journal."""
+        return f"{STATE}/{_FOLDER}/{name}"
+
+    def settle_foreign(
+        self, name: str, admits: Callable[[str], bool], *, dry_run: bool
+    ) -> list[Undo]:
+        """Undo a foreign journal because a person asks, and return the steps that were due.
+
+        Args:
+            name: One of `foreign`.
+            admits: Whether a file at a real path may be written. One refusal refuses them all.
+            dry_run: Only say what would be undone.
+        """
+        steps = self._unfinished(name, MAX_FOREIGN_BYTES)
+        for step in steps:
+            if not admits(step.path) or (step.old and step.old.link):
+                shown = disk.path_from(self._real_root, step.path)
+                raise damaged(self.locate(name), f"it would write {shown!r}, which is no skill's")
+        due = [step for step in steps if step.is_due()]
+        if not dry_run:
+            with self.transaction():
+                self._finish(name, [step._replace(folders=_above(step)) for step in steps])
+        return due
+
+    def _names(self) -> list[str]:
         try:
             return [name for name in os.listdir(self._folder) if name.endswith(".json")]
         except OSError:
             return []
 
+    def _own(self, names: Sequence[str] | None = None) -> list[str]:
+        names = self._names() if names is None else names
+        if not names:
+            return []
+        try:
+            ending = f".{self._seal()}.json"
+        except (OSError, SkillError) as error:
+            logger.debug("The journals have no seal: %s", error)
+            ending = "/"
+        return [name for name in names if name.endswith(ending) or name in self._written]
+
+    def _seal(self) -> str:
+        info = os.lstat(state_path(self.root, _FOLDER, _SEAL))
+        return hashlib.sha256(f"{info.st_ino} {info.st_ctime_ns}".encode()).hexdigest()[:32]
+
     def _settle(self) -> None:
-        for name in self._journals():
-            file = Path(self._folder, name)
-            sql = "SELECT 1 FROM jupyter_skills_changes WHERE id = ? AND status = 'applied'"
-            if not self.database.execute(sql, file.stem):
-                for entry in reversed(json.loads(file.read_bytes())):
-                    self._undo(entry)
-            file.unlink()
+        for name in self._own():
+            self._finish(name, self._unfinished(name, 2**62))
+            self._written.discard(name)
+
+    def _unfinished(self, name: str, limit: int) -> list[Undo]:
+        """The steps of a journal, last first. There are none if its change was committed."""
+        sql = "SELECT 1 FROM jupyter_skills_changes WHERE id = ? AND status = 'applied'"
+        if self.database.execute(sql, ascii(name.partition(".")[0])[1:-1]):
+            return []
+        file = disk.read(str(state_path(self.root, _FOLDER, name)), limit, self.locate(name))
+        try:
+            return [self._undo(entry) for entry in reversed(json.loads(file.data if file else ""))]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise damaged(self.locate(name), "it is not a journal") from None
+
+    def _finish(self, name: str, steps: Sequence[Undo]) -> None:
+        try:
+            for step in steps:
+                disk.discard_draft(step.path)
+                if step.is_due():
+                    disk.put(step.path, step.old)
+                if step.old is None:
+                    _prune(step.folders)
+            Path(self._folder, name).unlink(missing_ok=True)
+        except OSError as error:
+            message = f"A change that was cut off cannot be undone: {error}."
+            raise UnavailableError(message, path=self.locate(name)) from None
 
     def _entry(self, step: FileStep) -> dict[str, Any]:
         old = step.before
         return {
-            "path": os.path.relpath(step.path, self._root),
+            "path": disk.path_from(self._real_root, step.path),
             "old": old and [base64.b64encode(old.data).decode(), old.executable, old.link],
             "new": step.after and step.after.version,
-            "folders": [os.path.relpath(folder, self._root) for folder in step.folders],
+            "folders": [disk.path_from(self._real_root, folder) for folder in step.folders],
         }
 
-    def _undo(self, entry: dict[str, Any]) -> None:
-        path = os.path.normpath(os.path.join(self._root, entry["path"]))
-        old = entry["old"] and File(base64.b64decode(entry["old"][0]), *entry["old"][1:])
-        disk.discard_draft(path)
-        now = None
-        if os.path.lexists(path):
-            now = disk.read_link(path) if os.path.islink(path) else disk.read(path, 2**62, path)
-        # A file that is not as the change left it was never reached, or a person has edited it.
-        if now != old and (now and now.version) == entry["new"]:
-            disk.put(path, old)
-        if old is None:
-            _prune([os.path.join(self._root, folder) for folder in entry["folders"]])
+    def _undo(self, entry: dict[str, Any]) -> Undo:
+        old = entry["old"]
+        return Undo(
+            disk.real_path(os.path.join(self._real_root, entry["path"]), follow=False),
+            File(base64.b64decode(old[0]), bool(old[1]), bool(old[2])) if old else None,
+            entry["new"],
+            [os.path.join(self._real_root, folder) for folder in entry["folders"]],
+        )
+
+
+def _above(step: Undo) -> list[str]:
+    """Those of a step's folders that its file lies in."""
+    return [f for f in step.folders if step.path.startswith(f"{disk.real_path(f)}/")]
 
 
 def _prune(folders: Sequence[str]) -> None:
     for folder in folders:
-        with suppress(OSError):
+        with suppress(OSError):  # it is not empty
             os.rmdir(folder)

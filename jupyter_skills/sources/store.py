@@ -24,16 +24,19 @@ _DIALECTS = {
     "sqlite": {
         # Times have whole seconds, so a row that is newer than that may yet change unseen.
         "fingerprint": "rowid || ' ' || updated_at"
-        " || iif(updated_at > datetime('now', '-2 seconds'), random(), '')",
+        " || CASE WHEN updated_at > datetime('now', '-2 seconds') THEN random() ELSE '' END",
         "below": "key > ?2 AND key < ?2 || char(1114111)",
         "read": "value",
         "write": "?",
+        "now": "CURRENT_TIMESTAMP",
     },
     "postgres": {
         "fingerprint": "xmin::text",
         "below": "starts_with(key, ?)",
         "read": "value::text",
         "write": "convert_from(?, 'UTF8')::jsonb",
+        # Not the transaction's time: a stock store pages by this, and misses rows that share it.
+        "now": "clock_timestamp()",
     },
 }
 
@@ -112,7 +115,7 @@ class StoreSource(Source):
                 self._check_room(name)
             self._execute(
                 "INSERT INTO store (prefix, key, value, created_at, updated_at)"
-                f" VALUES (?, ?, {self._sql['write']}, CURRENT_TIMESTAMP, CURRENT_TIMESTAMP)"
+                f" VALUES (?, ?, {self._sql['write']}, CURRENT_TIMESTAMP, {self._sql['now']})"
                 " ON CONFLICT (prefix, key)"
                 " DO UPDATE SET value = excluded.value, updated_at = excluded.updated_at",
                 *(self._prefix, f"/{name}", orjson.dumps(self._value(name, after))),
@@ -130,7 +133,7 @@ class StoreSource(Source):
         return {
             key[1:]: fingerprint
             for key, fingerprint in rows
-            if key[0] == "/" and _is_listed(key[1:])
+            if key.startswith("/") and _is_listed(key[1:])
         }
 
     def _values(self, names: Sequence[str]) -> dict[str, Any]:

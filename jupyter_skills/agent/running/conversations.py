@@ -1,32 +1,30 @@
 """Where an agent's conversations are kept: LangGraph's own savers, opened when first needed."""
 
 import asyncio
-import sqlite3
 import threading
-import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
 from filelock import FileLock
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from jupyter_skills.agent.environment import AgentEnvironment
-from jupyter_skills.errors import UnavailableError
-from jupyter_skills.sources.databases import postgres
-from jupyter_skills.sources.databases.sqlite import WAIT_SECONDS
-from jupyter_skills.sources.state import STATE, state_folder
+from jupyter_skills.sources.databases import sqlite_file
+from jupyter_skills.sources.databases.postgres import Postgres
+from jupyter_skills.sources.state import STATE, state_path
 
 FILE = "conversations.sqlite"
-_SETUP_LOCK = "hashtext('jupyter-skills conversations')"
 
 
 class Conversations(BaseCheckpointSaver[str]):
     """A checkpointer for `invoke` and `ainvoke` alike, which reconnects by itself."""
 
     def __init__(self, env: AgentEnvironment) -> None:
-        super().__init__()
+        # A clone can bring checkpoints, and the default would call any function that they name.
+        super().__init__(serde=JsonPlusSerializer(allowed_msgpack_modules=None))
         self._env = env
         self._lock = threading.RLock()
         self._open: dict[str, Any] = {}  # savers, by the setting `conversations`
@@ -75,51 +73,31 @@ class Conversations(BaseCheckpointSaver[str]):
     def close(self) -> None:
         with self._lock:
             while self._open:
-                self._open.popitem()[1].conn.close()
+                opened = self._open.popitem()[1]
+                (opened if isinstance(opened, Postgres) else opened.conn).close()
 
     def _use(self, action: Callable[[Any], Any]) -> Any:
         setting = self._env.config.conversations
         with self._lock:
-            was_open = setting in self._open
-            try:
-                if not was_open:
-                    self._open[setting] = self._connect(setting)
-                return action(self._open[setting])
-            except Exception as error:
-                if type(error).__module__.partition(".")[0] not in ("sqlite3", "psycopg"):
-                    raise
-                self.close()
-                if was_open:  # the server may have restarted, and every action bears repeating
-                    return self._use(action)
-                reason = str(error).partition("\n")[0]
-                where = f"{STATE}/{FILE}" if setting == "sqlite" else setting
-                message = f"The conversation cannot be kept here: {reason}."
-                raise UnavailableError(message, path=where) from None
+            if setting not in self._open:
+                self._open[setting] = self._connect(setting)
+            opened = self._open[setting]
+        if not isinstance(opened, Postgres):
+            with sqlite_file.reporting(f"{STATE}/{FILE}"):
+                return action(opened)
+        opened.set_up_checkpoints()
+        from langgraph.checkpoint.postgres import PostgresSaver
+
+        with opened.connection() as connection:
+            return action(PostgresSaver(connection, serde=self.serde))
 
     def _connect(self, setting: str) -> Any:
         if setting != "sqlite":
-            return _postgres_saver(setting.removeprefix("$"))
-        folder = state_folder(self._env.root)
-        connection = sqlite3.connect(folder / FILE, timeout=WAIT_SECONDS, check_same_thread=False)
-        saver = SqliteSaver(connection)
-        with FileLock(folder / "conversations.lock"):  # two switches to WAL at once can fail
+            return Postgres(setting.removeprefix("$"))
+        root = self._env.root
+        saver = SqliteSaver(sqlite_file.connect(root, FILE), serde=self.serde)
+        # Two switches to WAL at once can fail.
+        with FileLock(state_path(root, "conversations.lock")), sqlite_file.reporting(FILE):
             saver.setup()
         saver.conn.execute("PRAGMA synchronous=NORMAL")
         return saver
-
-
-def _postgres_saver(variable: str) -> Any:
-    connection = postgres.connect(variable)
-    from langgraph.checkpoint.postgres import PostgresSaver
-
-    saver = PostgresSaver(connection)
-    try:
-        # Polled, as an index that is built concurrently would wait for a blocked waiter.
-        while not connection.execute(f"SELECT pg_try_advisory_lock({_SETUP_LOCK})").fetchone()[0]:
-            time.sleep(0.05)
-        saver.setup()
-        connection.execute(f"SELECT pg_advisory_unlock({_SETUP_LOCK})")
-    except BaseException:
-        connection.close()
-        raise
-    return saver

@@ -1,5 +1,8 @@
 """The ledger's tables, as the migrations that lead from each format to the next."""
 
+import sqlite3
+from datetime import datetime
+
 from jupyter_skills.sources.state import FORMAT
 
 MIGRATIONS = {
@@ -24,6 +27,8 @@ MIGRATIONS = {
     2: [
         "ALTER TABLE jupyter_skills_changes RENAME COLUMN origin TO act",
         "ALTER TABLE jupyter_skills_changes ADD COLUMN actor_user TEXT",
+        "ALTER TABLE jupyter_skills_changes ADD COLUMN undoes TEXT",
+        "ALTER TABLE jupyter_skills_marks ADD COLUMN brought_by TEXT NOT NULL DEFAULT 'agent'",
     ],
 }
 """The statements that make each format from the one before. A released entry never changes."""
@@ -34,3 +39,49 @@ def migration(version: int) -> list[str]:
     steps = [sql for target, step in MIGRATIONS.items() if target > version for sql in step]
     record = f"INSERT INTO jupyter_skills_format VALUES ({FORMAT})"
     return [*steps, "DELETE FROM jupyter_skills_format", record] if steps else []
+
+
+def damaged_table(connection: sqlite3.Connection) -> str | None:
+    """Name a table with a row that we would not write. SQLite lets any column hold anything."""
+    connection.create_function("is_time", 1, _is_time)
+    for table, conditions in _ROWS.items():
+        columns = connection.execute("SELECT name FROM pragma_table_info(?)", [table]).fetchall()
+        if table == "store" and not columns:
+            continue
+        optional = [name for name in _OPTIONAL_TEXT if (name,) in columns]
+        tests = [*conditions, *(f"typeof({name}) IN ('text', 'null')" for name in optional)]
+        sql = f"SELECT 1 FROM {table} WHERE ({' AND '.join(tests)}) IS NOT 1 LIMIT 1"
+        if connection.execute(sql).fetchall():
+            return table
+    return None
+
+
+def _are(kind: str, columns: str) -> list[str]:
+    return [f"typeof({column}) = '{kind}'" for column in columns.split()]
+
+
+def _is_file(prefix: str) -> str:
+    return f"({prefix}_kind IS NULL OR typeof({prefix}_data) = 'blob')"
+
+
+def _is_time(text: object) -> bool:
+    try:
+        time = datetime.fromisoformat(str(text))
+    except ValueError:
+        return False
+    return time.tzinfo is not None and 1970 <= time.year < 9999
+
+
+_OPTIONAL_TEXT = ["rule", "settled_by", "message", "act", "actor_user", "undoes", "brought_by"]
+_ROWS = {
+    "jupyter_skills_changes": [
+        *_are("text", "scope id name action status actor actor_kind at"),
+        *_are("integer", "serial size"),
+        "status IN ('applied', 'pending', 'rejected', 'refused')",
+        "is_time(at)",
+    ],
+    "jupyter_skills_edits": [*_are("text", "scope id name"), _is_file("old"), _is_file("new")],
+    "jupyter_skills_marks": [*_are("text", "scope key"), _is_file("seen")],
+    "jupyter_skills_forks": [*_are("text", "scope name origin version"), "origin LIKE '/skills/%'"],
+    "store": _are("text", "prefix key"),
+}

@@ -2,115 +2,226 @@
 
 import os
 import sqlite3
+import threading
 from collections.abc import Hashable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jupyter_skills.errors import UnavailableError
-from jupyter_skills.sources.databases.database import Database, Row
-from jupyter_skills.sources.databases.schema import migration
-from jupyter_skills.sources.state import FORMAT, STATE, state_folder, state_format
+from jupyter_skills.sources.databases import sqlite_file
+from jupyter_skills.sources.databases.database import WAIT_SECONDS, Database, Row
+from jupyter_skills.sources.databases.schema import damaged_table, migration
+from jupyter_skills.sources.state import FORMAT, STATE, damaged, state_folder, state_path
 
-WAIT_SECONDS = 60
+if TYPE_CHECKING:
+    from jupyter_skills.sources.databases.backup import Backup, Statement
+
+_NOT_WRITABLE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 
 class Sqlite(Database):
-    """The file `name` in a workspace's state. With `store`, it has LangGraph's tables too."""
+    """The file `name` in a workspace's state, on one connection that threads take turns at.
+
+    It uses a rollback journal and not WAL, so that reading makes no file, and so that it works in
+    a read-only folder and on a network file system. With `store`, it has LangGraph's tables too,
+    and a backup, which is read while the file is missing and which the next write puts back.
+    """
 
     kind = "sqlite"
 
     def __init__(self, root: Path, name: str, *, store: bool = False) -> None:
-        super().__init__()
         self.location = f"{STATE}/{name}"
+        self.file = root / STATE / name
+        self.backup: Backup | None = None
+        if store:
+            from jupyter_skills.sources.databases import backup
+
+            self.backup = backup.Backup(root, self.file)
         self._root = root
-        self._file = os.path.join(root, STATE, name)
-        self._is_store = store
+        self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
-        self._inode = 0
+        self._identity: Hashable = None
+        self._is_immutable = False
         self._openings = 0
+        self._written: list[Statement] | None = None
+        """The statements that have changed something, while a transaction lasts."""
+
+    def execute(self, sql: str, *parameters: object) -> list[Row]:
+        with self._lock, sqlite_file.reporting(self.location):
+            connection = self._connection if self._written is not None else self._connect()
+            if connection is None:
+                return []
+            changes = connection.total_changes
+            try:
+                with closing(connection.execute(sql, parameters)) as cursor:
+                    rows = cursor.fetchall()
+            except sqlite3.OperationalError as error:
+                if "no such table" in str(error) and not connection.in_transaction:
+                    return []
+                raise
+            if self._written is not None and connection.total_changes != changes:
+                self._written.append((sql, parameters))
+            return rows
+
+    @contextmanager
+    def transaction(self, scope: str) -> Iterator[None]:
+        with self._lock:
+            if self._written is not None:
+                yield
+                return
+            with self._write_lock():
+                try:
+                    connection, is_migrated = self._begin()
+                    before = self.backup.stamp() if self.backup and not is_migrated else None
+                    written: list[Statement] = []
+                    self._written = written
+                    yield
+                    self.execute("COMMIT")
+                except BaseException:
+                    self._disconnect()  # which rolls back, whatever state a stop button left
+                    raise
+                finally:
+                    self._written = None
+                if self.backup:
+                    self.backup.update(connection, before, written)
+
+    def is_writing(self) -> bool:
+        with self._lock:
+            return self._written is not None
 
     def revision(self, scope: str) -> Hashable:
         with self._lock:
-            version = self._execute("PRAGMA data_version", ())
+            version = self.execute("PRAGMA data_version")
             writes = self._connection.total_changes if self._connection else 0
             return self._openings, writes, *version
 
     def close(self) -> None:
         with self._lock:
-            if self._connection:
-                self._connection.close()
-            self._connection = None
+            if self._written is None:
+                self._disconnect()
 
-    def _execute(self, sql: str, parameters: Row) -> list[Row]:
-        if not self._writing and not self._follow_file():
-            return []
-        with self._reporting():
-            return _run(self._connect(), sql, parameters)
-
-    def _begin(self, scope: str) -> None:
-        state_folder(self._root)
-        with self._reporting():
-            if self.version() < FORMAT:
-                self._set_up()
-            self._connect().execute("BEGIN IMMEDIATE")
-
-    def _follow_file(self) -> bool:
-        """Whether the file exists. Lets go of one that has been deleted or replaced."""
-        try:
-            inode = os.stat(self._file).st_ino
-        except OSError:
-            inode = None
-        if self._connection and inode != self._inode:
-            self.close()
-        return inode is not None
-
-    def _connect(self) -> sqlite3.Connection:
-        if self._connection is None:
-            state_format(self._root)
-            self._connection = self._open()
-            self._inode = os.stat(self._file).st_ino
-            self._openings += 1
-            try:
-                self.version()
-            except BaseException:
-                self.close()
-                raise
-        return self._connection
-
-    def _open(self) -> sqlite3.Connection:
-        return sqlite3.connect(
-            self._file, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
-        )
-
-    def _set_up(self) -> None:
-        from filelock import FileLock
-
-        # Neither the switch to WAL nor LangGraph's set-up bears a second one at the same moment.
-        with FileLock(state_folder(self._root) / "setup.lock"):
-            connection = self._connect()
-            if (version := self.version()) < FORMAT:
-                connection.execute("PRAGMA journal_mode=WAL")
-                if self._is_store:
-                    from langgraph.store.sqlite import SqliteStore
-
-                    SqliteStore(connection).setup()
-                for sql in ["BEGIN IMMEDIATE", *migration(version), "COMMIT"]:
-                    connection.execute(sql)
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection, self._is_immutable = None, False
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _write_lock(self) -> Iterator[None]:
+        """Keep other processes from making, migrating or backing up the file meanwhile."""
+        from filelock import FileLock, Timeout
+
+        state_folder(self._root)
+        lock = FileLock(state_path(self._root, f"{self.file.stem}.lock"))
+        try:
+            lock.acquire(WAIT_SECONDS, poll_interval=0.005)
+        except Timeout:
+            message = f"Another process has been writing for {WAIT_SECONDS} seconds. Try again."
+            raise UnavailableError(message, path=self.location) from None
+        except OSError as error:
+            raise self._unwritable(error) from None
         try:
             yield
-        except sqlite3.Error as error:
-            message = f"The database cannot be used: {error}."
-            raise UnavailableError(message, path=self.location) from None
+        finally:
+            lock.release()
+
+    def _begin(self) -> tuple[sqlite3.Connection, bool]:
+        """Begin a transaction. Returns the connection, and whether it had to be migrated."""
+        with sqlite_file.reporting(self.location):
+            if not os.path.lexists(self.file):
+                self._make()
+            connection = self._connect()
+            assert connection
+            sqlite_file.leave_wal(connection)
+            version = self.version()
+            if version < FORMAT:
+                connection.execute("BEGIN IMMEDIATE")
+                if self.backup:
+                    _set_up_store(connection)
+                for sql in [*migration(version), "COMMIT"]:
+                    connection.execute(sql)
+            connection.execute("BEGIN IMMEDIATE")
+        return connection, version < FORMAT
+
+    def _make(self) -> None:
+        try:
+            if self.backup and self.backup.file.exists():
+                self.backup.restore()
+            else:
+                sqlite_file.create_file(self.file)
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def _connect(self) -> sqlite3.Connection | None:
+        """The connection, or None if there is no file. It follows a file that is replaced."""
+        file, identity = self._find()
+        if self._connection and identity == self._identity:
+            return self._connection
+        self._disconnect()
+        if file is None:
+            return None
+        where = self.location if file is self.file else str(file)
+        if file is self.file:
+            sqlite_file.checked_file(self._root, file.name)
+        if not file.stat().st_size:
+            raise damaged(where, "it is empty")
+        try:
+            with sqlite_file.reporting(where):
+                self._connection = self._open(file, where)
+                self._identity = self._find()[1] if self._is_immutable else identity
+                self._openings += 1
+                if self.version() and (table := damaged_table(self._connection)):
+                    raise damaged(where, f"the table {table} has a row of the wrong form")
+        except BaseException:
+            self._disconnect()
+            raise
+        return self._connection
+
+    def _find(self) -> tuple[Path | None, Hashable]:
+        """The file to read, and a token that differs when it must be opened again."""
+        for file in [self.file, self.backup.file] if self.backup else [self.file]:
+            try:
+                info = os.lstat(file)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                if file is not self.file:
+                    break
+                message = f"This cannot be read: {error.strerror}."
+                raise UnavailableError(message, path=self.location) from None
+            content = self._is_immutable and (info.st_mtime_ns, _has_log(file))
+            return file, (file, info.st_ino, info.st_size > 0, content)
+        return None, None
+
+    def _open(self, file: Path, where: str) -> sqlite3.Connection:
+        try:
+            return sqlite_file.open_file(file, where)
+        except sqlite3.OperationalError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NOT_WRITABLE or _has_log(file):
+                raise
+        # Format 1 used WAL, which cannot be read in a read-only folder in any other way.
+        self._is_immutable = True
+        return sqlite_file.open_file(file, where, immutable=True)
+
+    def _unwritable(self, error: OSError) -> UnavailableError:
+        return UnavailableError(f"This cannot be written: {error.strerror}.", path=self.location)
 
 
-def _run(connection: sqlite3.Connection, sql: str, parameters: Row) -> list[Row]:
-    try:
-        with closing(connection.execute(sql, parameters)) as cursor:
-            return cursor.fetchall()
-    except sqlite3.OperationalError as error:
-        if "no such table" in str(error) and not connection.in_transaction:
-            return []
-        raise
+def _has_log(file: Path) -> bool:
+    """Whether part of the database may lie in a file beside it."""
+    return any(os.path.exists(f"{file}{suffix}") for suffix in ("-wal", "-journal"))
+
+
+def _set_up_store(connection: sqlite3.Connection) -> None:
+    """Make LangGraph's tables within our transaction. Its own set-up commits step by step."""
+    from langgraph.store.sqlite import SqliteStore
+
+    connection.execute("CREATE TABLE IF NOT EXISTS store_migrations (v INTEGER PRIMARY KEY)")
+    [(done,)] = connection.execute("SELECT count(*) FROM store_migrations").fetchall()
+    for number, sql in list(enumerate(SqliteStore.MIGRATIONS))[done:]:
+        try:
+            connection.execute(sql)
+        except sqlite3.OperationalError as error:
+            if "duplicate column" not in str(error):  # as such a set-up leaves, if it is cut off
+                raise
+        connection.execute("INSERT INTO store_migrations VALUES (?)", [number])

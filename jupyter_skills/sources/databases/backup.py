@@ -1,0 +1,83 @@
+"""A second copy of a SQLite store, in the user's data folder, where `git clean` does not reach."""
+
+import hashlib
+import logging
+import os
+import sqlite3
+import zlib
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from jupyter_core.paths import jupyter_data_dir
+
+from jupyter_skills.sources.databases.database import WAIT_SECONDS, Row
+from jupyter_skills.sources.databases.sqlite_file import replace_file
+
+Statement = tuple[str, Row]
+
+logger = logging.getLogger(__name__)
+
+
+class Backup:
+    """The backup of the database `original` of the workspace at `root`.
+
+    It is kept up by repeating each transaction, so a write costs what it changes and not what the
+    store holds. Its `user_version` is the `stamp` that the original had then. If someone else has
+    written since, the stamps differ and the whole database is copied.
+    """
+
+    def __init__(self, root: Path, original: Path) -> None:
+        real = root.resolve()
+        name = f"{real.name[:40]}-{hashlib.sha256(os.fsencode(real)).hexdigest()[:16]}.sqlite"
+        self.file = Path(jupyter_data_dir(), "jupyter-skills", "stores", name)
+        self._original = original
+
+    def stamp(self) -> int:
+        """A number that differs after a commit to the original."""
+        info = self._original.stat()
+        return zlib.crc32(repr((info.st_ino, info.st_mtime_ns, info.st_size)).encode()) >> 1
+
+    def update(
+        self, original: sqlite3.Connection, before: int | None, statements: Sequence[Statement]
+    ) -> None:
+        """Follow a transaction that began at the stamp `before`. A failure only logs a warning."""
+        try:
+            if not self._repeat(before, statements):
+                self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                _copy(original, self.file, self.stamp())
+        except (OSError, sqlite3.Error) as error:
+            logger.warning("The change is saved, but its backup %s is not: %s", self.file, error)
+
+    def restore(self) -> None:
+        """Make the missing original again."""
+        with closing(sqlite3.connect(self.file, timeout=WAIT_SECONDS)) as backup:
+            _copy(backup, self._original, 0)
+
+    def _repeat(self, before: int | None, statements: Sequence[Statement]) -> bool:
+        if not self.file.exists():
+            return False
+        try:
+            with closing(sqlite3.connect(self.file, timeout=WAIT_SECONDS)) as backup, backup:
+                backup.execute("BEGIN IMMEDIATE")
+                if backup.execute("PRAGMA user_version").fetchall() != [(before,)]:
+                    return False
+                for sql, parameters in statements:
+                    backup.execute(sql, parameters).fetchall()
+                backup.execute(f"PRAGMA user_version = {self.stamp()}")
+        except sqlite3.Error as error:
+            logger.info("Making %s anew: %s", self.file, error)
+            return False
+        return True
+
+
+def _copy(database: sqlite3.Connection, file: Path, stamp: int) -> None:
+    draft = file.with_name(f"{file.name}.{os.urandom(4).hex()}")
+    try:
+        with closing(sqlite3.connect(draft)) as copy:
+            database.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+            copy.execute(f"PRAGMA user_version = {stamp}")
+        replace_file(draft, file)
+    finally:
+        draft.unlink(missing_ok=True)
