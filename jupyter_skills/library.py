@@ -1,63 +1,65 @@
-"""Joins the sources, the rules and the gate of one configuration."""
+"""Joins the sources, the rules and the gate of one user under one configuration."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.catalog.discovery import Discovery
 from jupyter_skills.catalog.index import Index
-from jupyter_skills.catalog.view import AgentView, SkillView
+from jupyter_skills.catalog.view import AgentView
 from jupyter_skills.changes.gate import Gate
 from jupyter_skills.changes.history import History
 from jupyter_skills.changes.mounts import Mounts
 from jupyter_skills.changes.requests import Requests
-from jupyter_skills.changes.rules import Rules
+from jupyter_skills.changes.rules import Decision, Operation, Rules
 from jupyter_skills.changes.transfer import Transfer
 from jupyter_skills.changes.trust import Trust
-from jupyter_skills.config.model import SourceSpec
-from jupyter_skills.errors import Problem, SkillError, UnavailableError
-from jupyter_skills.skill.files import decode
+from jupyter_skills.errors import NotFoundError, Problem, SkillError, UnavailableError
+from jupyter_skills.skill.files import File, decode
 from jupyter_skills.skill.model import Skill
-from jupyter_skills.sources.databases.database import Database
-from jupyter_skills.sources.databases.postgres import Postgres
-from jupyter_skills.sources.databases.sqlite import Sqlite
-from jupyter_skills.sources.folder import FolderSource
 from jupyter_skills.sources.journal import Journal
-from jupyter_skills.sources.memory import MemorySource
-from jupyter_skills.sources.paths import normalise
+from jupyter_skills.sources.memory import MemoryFiles
+from jupyter_skills.sources.overlay import OverlayMemory, OverlaySource
+from jupyter_skills.sources.paths import MEMORY, normalise, relative
 from jupyter_skills.sources.source import Source
-from jupyter_skills.sources.store import StoreSource
 
 
 class Library:
-    """Every skill of a workspace, as a `SkillView`. It calls `changed` after each change."""
+    """Every skill that a user has, as a `SkillView`. It calls `changed` after each change."""
 
     def __init__(
         self,
-        root: Path,
-        sources: Mapping[str, SourceSpec],
-        *,
-        memory: Sequence[str] = (),
-        rules: Rules | None = None,
-        org: str = "default",
-        user: str = "",
+        sources: Mapping[Source, Discovery],
+        memory: MemoryFiles,
+        rules: Rules,
+        user: str,
+        journal: Journal,
         changed: Callable[[], None] = lambda: None,
+        base: "Library | None" = None,
     ) -> None:
-        self.root = root
-        self.rules = rules or Rules()
-        self._notify = changed
-        self._journal = Journal(root)
-        self._stores: dict[str, Database] = {}
-        self._views: dict[tuple[str, ...] | None, AgentView] = {}
-        self.sources = {name: self._open(name, spec, org, user) for name, spec in sources.items()}
-        self.memory = MemorySource(memory, root, self._journal)
-        self.mounts = Mounts(self.sources, self.memory, self.rules)
+        self.sources = {source.name: source for source in sources}
+        self.memory = memory
+        self.rules = rules
+        self.folders: list[Path] = base.folders if base else [s.folder for s in sources if s.folder]
+        """Where the folder sources are on disk."""
+        self.mounts: Mounts = (
+            _OverlayMounts(self, base) if base else Mounts(self.sources, memory, rules)
+        )
         self.gate = Gate(self.mounts, user, self._changed)
         self.requests = Requests(self.gate)
         self.history = History(self.gate, self.requests)
-        self.trust = Trust(self.gate, self._journal)
+        self.trust = Trust(self.gate, journal)
         self.transfer = Transfer(self.gate)
-        self._index = Index(list(self.sources.values()))
-        self._journal.recover()
+        self._discoveries = sources
+        self._user = user
+        self._journal = journal
+        self._notify = changed
+        self._base = base
+        self._index: Index = Index(list(sources.values()), base._index if base else None)
+        self._views: dict[tuple[str, ...] | None, AgentView] = {}
+        if base is None:
+            journal.recover()
 
     def catalog(self) -> Catalog:
         return self._index.catalog()
@@ -65,15 +67,33 @@ class Library:
     def find(self, name: str) -> Skill:
         return self._index.find(name)
 
-    def agent_view(self, prefixes: Sequence[str] | None = None) -> SkillView:
+    def agent_view(self, prefixes: Sequence[str] | None = None) -> AgentView:
         """What an agent may read of the skills below those virtual paths, or of all."""
         key = None if prefixes is None else tuple(map(normalise, prefixes))
-        readable = self.mounts.readable if self.rules.restrict("read") else None
-        return self._views.setdefault(key, AgentView(self._index, key, readable))
+        if key not in self._views:
+            readable = self.mounts.readable if self.rules.restrict("read") else None
+            base = self._base.agent_view(key) if self._base else None
+            self._views.setdefault(key, AgentView(self._index, key, readable, base))
+        return self._views[key]
+
+    def overlay(
+        self, hide: Collection[str], hide_parts: Collection[str], files: Mapping[str, File | None]
+    ) -> "Library":
+        """This library as it is now, under changes that stay in memory. See `with_overlay`."""
+        catalog = self.catalog()
+        hidden = [skill.path for skill in catalog.all if skill.name in hide] if hide else []
+        memory = OverlayMemory(self.memory, _below(files, MEMORY))
+        sources: dict[Source, Discovery] = {}
+        for base, discovery in self._discoveries.items():
+            source = OverlaySource(base, _below(dict.fromkeys(hidden), base.path), hide_parts)
+            if written := _below(files, base.path):
+                source.put(written)
+            sources[source] = discovery.fork(source)
+        return Library(sources, memory, self.rules, self._user, self._journal, base=self)
 
     def memory_problems(self) -> Iterator[Problem]:
         """The listed memory files that an agent cannot be given."""
-        for name in self.memory.files:
+        for name in self.memory.names:
             try:
                 decode(self.memory.read(name).data, name)
             except SkillError as error:
@@ -90,24 +110,45 @@ class Library:
                 tokens.append(None)
         return tuple(tokens)
 
-    def close(self) -> None:
-        """Disconnect from the databases, until the next use."""
-        for database in (self._journal.database, *self._stores.values()):
-            database.close()
-
-    def _open(self, name: str, spec: SourceSpec, org: str, user: str) -> Source:
-        if spec.store is None:
-            location = spec.path or "."
-            return FolderSource(name, location, self.root, self._journal, optional=spec.optional)
-        if spec.store not in self._stores:
-            self._stores[spec.store] = (
-                Sqlite(self.root, "store.sqlite", store=True)
-                if spec.store == "sqlite"
-                else Postgres(spec.store.removeprefix("$"))
-            )
-        owner = None if spec.scope == "org" else user
-        return StoreSource(name, self._stores[spec.store], org, owner)
-
     def _changed(self) -> None:
         self._index.forget()
         self._notify()
+
+
+@dataclass(frozen=True)
+class LiveAgentView:
+    """An agent's view that follows edits of `skills.yaml`, as it fetches the library each time."""
+
+    library: Callable[[], Library]
+    prefixes: Sequence[str] | None
+
+    def catalog(self) -> Catalog:
+        return self.library().agent_view(self.prefixes).catalog()
+
+    def find(self, name: str) -> Skill:
+        return self.library().agent_view(self.prefixes).find(name)
+
+
+class _OverlayMounts(Mounts):
+    """Leaves decisions to the real sources, which know the other names that links give a file."""
+
+    def __init__(self, library: Library, base: Library) -> None:
+        super().__init__(library.sources, library.memory, library.rules)
+        self._base = base
+
+    def decider(self, operation: Operation) -> Callable[[str], Decision]:
+        below, own = self._base.mounts.decider(operation), super().decider(operation)
+
+        def decide(path: str) -> Decision:
+            try:
+                return below(path)
+            except NotFoundError:  # a memory file that only the overlay has
+                return own(path)
+
+        return decide
+
+
+def _below(files: Mapping[str, File | None], top: str) -> dict[str, File | None]:
+    """Those of the files that lie in the source at `top`, by their names there."""
+    names = {relative(normalise(path), top): file for path, file in files.items()}
+    return {name: file for name, file in names.items() if name is not None}

@@ -1,37 +1,40 @@
-"""A workspace: one folder's skills, rules, interpreter, sandboxes and agent."""
+"""A workspace: one folder's skills, rules, interpreter, sandboxes and agent, for one user."""
 
+import copy
 import getpass
-import logging
 import os
-import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from jupyter_skills import lookup
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.changes.change import Change
+from jupyter_skills.changes.gate import Gate
+from jupyter_skills.changes.requests import Requests
 from jupyter_skills.changes.rules import Decision, Operation, Rules
-from jupyter_skills.config import Config, ConfigFile, find_root
-from jupyter_skills.config.model import SourceSpec
+from jupyter_skills.changes.trust import Trust
+from jupyter_skills.config import Config, find_root
+from jupyter_skills.context import Overlay, RunContext, check_user
 from jupyter_skills.errors import ConflictError, NotFoundError, Problem, did_you_mean
-from jupyter_skills.library import Library
+from jupyter_skills.library import Library, LiveAgentView
+from jupyter_skills.resources import Resources
+from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
+from jupyter_skills.sources.source import Source
 
 if TYPE_CHECKING:
     from jupyter_skills.agent.running.agents import Agents
     from jupyter_skills.interpreter.interpreter import Interpreter
     from jupyter_skills.sandbox.manager import Sandboxes
-    from jupyter_skills.sandbox.run import ScriptResult
-
-Part = TypeVar("Part")
-_log = logging.getLogger(__name__)
+    from jupyter_skills.sandbox.run import OutputHandler, ScriptResult
+    from jupyter_skills.sandbox.transfers import Inputs
 
 
 class Workspace:
-    """The state that magics, verbs, the sidebar and agents share. It is safe across threads.
+    """What magics, verbs, the sidebar and agents share. It is safe across threads.
 
     It is never stale: each use looks at `skills.yaml` and at the skills as they are now. While
     `skills.yaml` is wrong every use raises `ConfigError`, so a slip never lifts a rule.
@@ -39,27 +42,64 @@ class Workspace:
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root).resolve()
+        self.resources = Resources(self.root, _login())
         self.model: Any = None
         """The model of `%%skill_agent`, in place of that of `skills.yaml`: a name or a model."""
         self.tools: list[Any] = []
         """Functions or LangChain tools that `%%skill_agent` offers to the agent."""
         self.test_results: dict[str, Any] = {}
         """The last result of the verb `test` for each skill, for the sidebar."""
-        self._lock = threading.RLock()
-        self._user = _user()
-        self._config_file = ConfigFile(self.root)
-        self._library: tuple[object, Library] | None = None
-        self._loaded: dict[str, None] = {}
-        self._loaded_folders: dict[str, SourceSpec] = {}
-        self._listeners: tuple[Callable[[], None], ...] = ()
-        self._parts: dict[object, Any] = {}
+        self._user = self.resources.user
+        self._own_context: RunContext | None = None
+        self._is_view = False
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str] = ".") -> "Workspace":
-        """Open the workspace that a folder lies in."""
+        """Open the workspace that `folder` lies in."""
         workspace = cls(find_root(Path(folder)))
         workspace.library  # noqa: B018 (reports a wrong skills.yaml, and ends a cut-off change)
         return workspace
+
+    # Views. Each is cheap, has this whole interface, and shares this workspace's resources.
+
+    def for_user(self, name: str) -> "Workspace":
+        """Return this workspace as the user `name` has it.
+
+        The view has that user's personal skills, requests, history, loaded skills, conversations
+        and sandboxes. It begins with this workspace's `model` and `tools`.
+        """
+        view = self._view(check_user(name), None)
+        view.test_results = {}
+        return view
+
+    def with_context(self, context: RunContext) -> "Workspace":
+        """Return a view in `context`. What is loaded in it is loaded nowhere else."""
+        return self._view(context.user, context)
+
+    def with_folder(self, folder: Path) -> "Workspace":
+        """Return a view that has `folder` as its last source."""
+        return self.with_context(self.context.mounting(folder))
+
+    def with_overlay(
+        self,
+        *,
+        hide: Collection[str] = (),
+        hide_parts: Collection[str] = (),
+        files: Mapping[str, File | None] | None = None,
+    ) -> "Workspace":
+        """Return a view of the skills as they are now, whose writes and conversations are not kept.
+
+        Nothing is loaded in it. An overlay on an overlay, with no arguments, costs the same
+        however many skills there are.
+
+        Args:
+            hide: The names of skills that the view lacks.
+            hide_parts: Folders that each skill lacks, such as `evals`.
+            files: Files to replace or add, by virtual path, or with None to remove. One under
+                `/memory/` is in the agent's prompt.
+        """
+        overlay = Overlay(self.config, self.library.overlay(hide, hide_parts, files or {}))
+        return self.with_context(replace(self.context, loaded=(), overlay=overlay))
 
     @property
     def user(self) -> str:
@@ -67,34 +107,34 @@ class Workspace:
         return self._user
 
     @property
+    def context(self) -> RunContext:
+        """The context in which the next run begins."""
+        return self._own_context or self.resources.context(self._user)
+
+    def update_context(self, change: Callable[[RunContext], RunContext]) -> None:
+        """Replace the context by what `change` makes of it. Runs that have begun keep theirs."""
+        if self._own_context:
+            self._own_context = change(self._own_context)
+        else:
+            self.resources.update(self._user, change)
+            self.notify()
+
+    @property
     def config(self) -> Config:
-        with self._lock:
-            return self._config_file.load()
+        """The settings of `skills.yaml`, with the defaults filled in."""
+        return self.resources.config(self.context)
 
     @property
     def library(self) -> Library:
         """The sources and the gate. Fetch it for each use: an edit of `skills.yaml` replaces it."""
-        with self._lock:
-            config = self._config_file.load()
-            sources = config.sources | self._loaded_folders
-            lines = [rule.line for rule in config.permissions]
-            key = config.org, list(sources.items()), config.memory, config.permissions, lines
-            if self._library is None or self._library[0] != key:
-                library = Library(
-                    self.root,
-                    sources,
-                    memory=config.memory,
-                    rules=Rules(config.permissions),
-                    org=config.org,
-                    user=self.user,
-                    changed=self.notify,
-                )
-                if self._library:
-                    self._library[1].close()
-                self._library = key, library
-            return self._library[1]
+        return self.resources.library(self.context)
 
     # Skills
+
+    @property
+    def sources(self) -> Mapping[str, Source]:
+        """The sources by name. A later one wins a skill's name."""
+        return self.library.sources
 
     @property
     def skills(self) -> Catalog:
@@ -117,159 +157,200 @@ class Workspace:
 
     def agent_view(self, prefixes: Sequence[str] | None = None) -> SkillView:
         """What an agent may read of the skills below those paths, under the rules of the moment."""
-        return _AgentView(self, prefixes)
+        return LiveAgentView(lambda: self.library, prefixes)
 
     @property
     def loaded(self) -> tuple[str, ...]:
         """The names of the skills whose instructions are in the agent's context."""
-        with self._lock:
-            return tuple(self._loaded)
+        return self.context.loaded
 
     def load(self, name: str) -> Skill:
         """Put a skill in the agent's context. A folder outside the sources is mounted for it."""
-        if folder := lookup.outside_folder(self.library, name):
-            self.mount(folder)
-        skill = self.find(name)
-        if winner := self.skills.shadowed_by(skill):
+        folder = lookup.outside_folder(self.library, name)
+        view = self.with_folder(folder) if folder else self
+        skill = view.find(str(folder or name))
+        if winner := view.skills.shadowed_by(skill):
             message = f"{winner.path} has the same name and wins. Rename one, or load that one."
             raise ConflictError(message, path=skill.locate())
-        with self._lock:
-            self._loaded[skill.name] = None
-        self.notify()
+        self.update_context(lambda context: context.loading(skill.name, folder))
         return skill
-
-    def mount(self, folder: Path) -> str:
-        """Add a folder as the last source of this object alone, and return the source's name."""
-        name = f"loaded-{folder.name}"
-        with self._lock:
-            self._loaded_folders[name] = SourceSpec(str(folder))
-        return name
 
     def unload(self, name: str) -> None:
         """Take a skill out of the agent's context. It need not exist any more."""
         name = name.removeprefix(IMPORT_PREFIX)
         name = name if name in self.loaded else self.find(name).name
-        source = self.skills[name].source if name in self.skills else f"loaded-{name}"
-        with self._lock:
-            if name not in self._loaded:
-                raise NotFoundError(f"{name!r} is not loaded.{did_you_mean(name, self._loaded)}")
-            del self._loaded[name]
-            self._loaded_folders.pop(source, None)
-        self.notify()
+        if name not in self.loaded:
+            raise NotFoundError(f"{name!r} is not loaded.{did_you_mean(name, self.loaded)}")
+        skills = self.skills
+        if name in skills:
+            in_use = self.sources.keys() - {skills[name].source}
+        else:  # its folder, if it had one, is among those that hold no loaded skill
+            in_use = {skills[each].source for each in self.loaded if each in skills}
+        self.update_context(lambda context: context.unloading(name, keep=in_use))
 
-    # The gate
+    # Changes
+
+    @property
+    def gate(self) -> Gate:
+        """The one place that every change passes."""
+        return self.library.gate
+
+    @property
+    def rules(self) -> Rules:
+        """The permission rules, in order."""
+        return self.library.rules
+
+    @property
+    def requests(self) -> Requests:
+        """The changes that wait, or have waited, for approval."""
+        return self.library.requests
+
+    @property
+    def trust(self) -> Trust:
+        """The record of the Python that no person has seen."""
+        return self.library.trust
 
     def can(self, operation: Operation, path: str) -> Decision:
-        """Say what the rules make of reading or writing a virtual path."""
-        return self.library.gate.can(operation, path)
+        """Say what the rules make of the `operation`, "read" or "write", on a virtual path."""
+        return self.gate.can(operation, path)
 
     def read(self, path: str) -> str:
-        """Return the exact text of a file."""
-        return self.library.gate.read_text(path)
+        """Return the exact text of the file at a virtual path."""
+        return self.gate.read_text(path)
 
     def version(self, path: str) -> str:
         """Name a file's content, for `write` or `delete` to expect."""
-        return self.library.gate.read(path, checked=True).version
+        return self.gate.read(path, checked=True).version
 
     def write(self, path: str, text: str | bytes, *, expected: str | None = None) -> Change:
         """Write a file, or ask to. If it is not at the version `expected`, this raises."""
-        return self.library.gate.write(path, text, expected=expected)
+        return self.gate.write(path, text, expected=expected)
 
     def delete(self, path: str, *, expected: str | None = None) -> Change:
-        """Delete a file or a folder, or ask to."""
-        return self.library.gate.delete(path, expected=expected)
+        """Delete a file or a folder, or ask to. `expected` is as for `write`."""
+        return self.gate.delete(path, expected=expected)
 
     @property
     def pending(self) -> list[Change]:
         """The open requests, oldest first."""
-        return self.library.requests.pending()
+        return self.requests.pending()
 
     def approve(self, id: str) -> Change:
-        return self.library.requests.approve(id)
+        """Apply the request `id`, unless its file has changed or a rule now denies it."""
+        return self.requests.approve(id)
 
     def reject(self, id: str, message: str | None = None) -> Change:
-        return self.library.requests.reject(id, message)
+        """End the request `id` with nothing written. An agent that asked is told `message`."""
+        return self.requests.reject(id, message)
 
     def history(self, about: str | None = None, limit: int | None = None) -> list[Change]:
-        """The settled changes, newest first: all, or those to a virtual path or a skill."""
+        """The last `limit` changes, newest first: all, or those `about` a path or a skill."""
         return self.library.history.changes(about, limit)
 
-    # Running things. Each part is made, and its module imported, when it is first used.
+    # Running things. Each part's module is imported when it is first used.
 
     @property
     def interpreter(self) -> "Interpreter":
-        from jupyter_skills.interpreter.interpreter import Interpreter
+        from jupyter_skills.interpreter.pool import InterpreterPool
 
-        return self._part(
-            Interpreter,
-            self,
-            limits=lambda: self.config.interpreter,
-            guard=lambda skill: self.library.trust.require(skill),
-        )
+        key = self.context.owner, self._own_context and self._own_context.folders
+        return self.resources.pool(InterpreterPool).get(key, self._make_interpreter)
 
     @property
     def sandboxes(self) -> "Sandboxes":
         from jupyter_skills.sandbox.manager import Sandboxes
 
-        return self._part(
-            Sandboxes,
-            self.root,
-            config=lambda: self.config.sandbox,
-            sources=lambda: [s.folder for s in self.library.sources.values() if s.folder],
-        )
+        return Sandboxes(self)
 
     @property
     def agents(self) -> "Agents":
         from jupyter_skills.agent.running.agents import Agents
 
-        return self._part(Agents, self)
+        return Agents(self)
 
     def import_skill(self, name: str) -> Any:
-        """Import a skill's entrypoint as a module, whatever its language."""
+        """Import the entrypoint of the skill `name` as a module, whatever its language."""
         return self.interpreter.import_skill(name)
 
-    def run_script(self, name: str, script: str, *args: object, **options: Any) -> "ScriptResult":
-        """Run a skill's script in the sandbox. Options are `timeout`, `stdin` and `inputs`."""
-        return self.sandboxes.run_script(self, name, script, *args, **options)
+    def run_script(
+        self,
+        name: str,
+        script: str,
+        *args: object,
+        timeout: float | None = None,
+        stdin: str | bytes | BinaryIO | None = None,
+        inputs: "Inputs" = (),
+        on_output: "OutputHandler | None" = None,
+    ) -> "ScriptResult":
+        """Run a skill's script in the sandbox, in an empty work folder.
 
-    def create_agent(self, model: Any = None, **options: Any) -> Any:
-        """Build the workspace's Deep Agent. Options include `tools` and `middleware`."""
-        return self.agents.create(model, **options)
+        Args:
+            name: The skill.
+            script: A path in the skill, or the name of a file in its `scripts/`.
+            *args: The script's arguments.
+            timeout: The seconds that it may take; by default `sandbox.timeout`.
+            stdin: Its standard input.
+            inputs: Files to copy into the work folder: paths, or a mapping of names to content.
+            on_output: Called with "stdout" or "stderr" and the bytes, as the script prints.
+        """
+        return self.sandboxes.run_script(
+            self,
+            name,
+            script,
+            *args,
+            timeout=timeout,
+            stdin=stdin,
+            inputs=inputs,
+            on_output=on_output,
+        )
 
-    def _part(self, kind: Callable[..., Part], *args: object, **options: object) -> Part:
-        with self._lock:
-            if kind not in self._parts:
-                self._parts[kind] = kind(*args, **options)
-            part: Part = self._parts[kind]
-            return part
+    def create_agent(
+        self,
+        model: Any = None,
+        *,
+        tools: Sequence[Any] = (),
+        middleware: Sequence[Any] = (),
+        checkpointer: Any = "workspace",
+        **deep_agent_options: object,
+    ) -> Any:
+        """Build the workspace's Deep Agent. One graph serves every user.
+
+        Args:
+            model: A model's name or a LangChain chat model; by default the workspace's.
+            tools: More tools, for every agent: functions or LangChain tools.
+            middleware: More middleware, for the main agent.
+            checkpointer: Where conversations are kept, in place of the workspace's database.
+                Pass None for a server that brings its own.
+            **deep_agent_options: Passed on to `deepagents.create_deep_agent`, which documents
+                them. Those that `skills.yaml` sets are refused.
+        """
+        options = {"middleware": middleware, "checkpointer": checkpointer, **deep_agent_options}
+        return self.agents.create(model, tools, options)
 
     # Listening and closing
 
-    def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
-        """Call `listener` after each change made in this process. Returns how to stop that."""
+    def subscribe(
+        self, listener: Callable[[], None], *, elsewhere: bool = False
+    ) -> Callable[[], None]:
+        """Call `listener` after each change made in this process, and return how to stop that.
 
-        def unsubscribe() -> None:
-            with self._lock:
-                self._listeners = tuple(each for each in self._listeners if each is not listener)
+        With `elsewhere`, it also hears of other processes' changes, where something notices them.
+        """
+        return self.resources.subscribe(listener, elsewhere)
 
-        with self._lock:
-            self._listeners += (listener,)
-        return unsubscribe
-
-    def notify(self) -> None:
-        """Call the listeners. One that fails does not fail the change, which has been made."""
-        for listener in self._listeners:
-            try:
-                listener()
-            except Exception:
-                _log.exception("A listener of the workspace failed")
+    def notify(self, *, elsewhere: bool = False) -> None:
+        """Tell the listeners of a change, which may have been made `elsewhere`."""
+        self.resources.notify(elsewhere)
 
     def close(self) -> None:
-        """End child processes and connections. Using the workspace again starts new ones."""
-        for part in reversed(list(self._parts.values())):
-            part.close()
-        if self._library:
-            self._library[1].close()
+        """End child processes and connections. Using the workspace again starts new ones.
+
+        A view ends only the processes of its own user or overlay.
+        """
+        if not self._is_view:
+            self.resources.close()
+        elif self._own_context is None or self._own_context.overlay:
+            self.resources.close(self.context)
 
     def __enter__(self) -> "Workspace":
         return self
@@ -278,22 +359,25 @@ class Workspace:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Workspace {self.root.name}>"
+        return f"<Workspace {self.root.name}{f' of {self.user}' * self._is_view}>"
+
+    def _view(self, user: str, context: RunContext | None) -> "Workspace":
+        view = copy.copy(self)
+        view.tools = list(self.tools)
+        view._user, view._own_context, view._is_view = user, context, True
+        return view
+
+    def _make_interpreter(self) -> "Interpreter":
+        from jupyter_skills.interpreter.interpreter import Interpreter
+
+        return Interpreter(
+            self,
+            limits=lambda: self.config.interpreter,
+            guard=lambda skill: self.trust.require(skill),
+        )
 
 
-@dataclass(frozen=True)
-class _AgentView:
-    workspace: Workspace
-    prefixes: Sequence[str] | None
-
-    def catalog(self) -> Catalog:
-        return self.workspace.library.agent_view(self.prefixes).catalog()
-
-    def find(self, name: str) -> Skill:
-        return self.workspace.library.agent_view(self.prefixes).find(name)
-
-
-def _user() -> str:
+def _login() -> str:
     names = os.environ.get("JUPYTER_SKILLS_USER"), os.environ.get("JUPYTERHUB_USER")
     try:
         return names[0] or names[1] or getpass.getuser()

@@ -1,21 +1,23 @@
 """What an agent needs of its workspace."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import Config
+from jupyter_skills.context import RunContext
 from jupyter_skills.library import Library
-from jupyter_skills.sandbox.manager import Sandboxes
+from jupyter_skills.resources import Resources
 
 
 class AgentEnvironment(Protocol):
-    """`Workspace`, as this layer sees it. Its properties follow edits, so none is kept."""
+    """A workspace in one context. Its properties follow edits, so none is kept."""
 
-    root: Path
-    model: Any
-    tools: list[Any]
+    @property
+    def resources(self) -> Resources: ...
+
+    @property
+    def context(self) -> RunContext: ...
 
     @property
     def config(self) -> Config: ...
@@ -23,10 +25,6 @@ class AgentEnvironment(Protocol):
     @property
     def library(self) -> Library: ...
 
-    @property
-    def loaded(self) -> tuple[str, ...]: ...
-
-    @property
-    def sandboxes(self) -> Sandboxes: ...
-
     def agent_view(self, prefixes: Sequence[str] | None = None) -> SkillView: ...
+
+    def update_context(self, change: Callable[[RunContext], RunContext]) -> None: ...

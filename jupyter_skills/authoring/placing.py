@@ -38,10 +38,9 @@ def shadowing_note(workspace: Workspace, skill: Skill) -> str:
 
 @contextmanager
 def mounted_skill(workspace: Workspace, name: str) -> Iterator[tuple[Workspace, Skill]]:
-    """Find a skill. One in a folder outside the sources comes with a workspace that mounts it."""
+    """Find a skill. One in a folder outside the sources comes with a view that mounts it."""
     if not outside_folder(workspace.library, name):
         yield workspace, workspace.find(name)
         return
-    with Workspace(workspace.root) as wider:
-        wider.model, wider.tools = workspace.model, workspace.tools
-        yield wider, wider.load(name)
+    wider = workspace.with_context(workspace.context)
+    yield wider, wider.load(name)

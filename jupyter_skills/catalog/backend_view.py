@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from jupyter_skills.catalog.discovery import Discovery
 from jupyter_skills.catalog.index import Index
 from jupyter_skills.skill.files import (
     MANIFEST,
@@ -28,7 +29,7 @@ class BackendView(Index):
     """
 
     def __init__(self, backend: "BackendProtocol", sources: Sequence[str]) -> None:
-        super().__init__([_BackendSource(backend, source) for source in sources])
+        super().__init__([Discovery(_BackendSource(backend, source)) for source in sources])
 
     def find(self, name: str) -> Skill:
         return self.catalog()[name]

@@ -1,13 +1,14 @@
 """Keeps the skills of one source up to date, and parses only what has changed."""
 
 import gc
+import threading
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
 from jupyter_skills.errors import LimitError, NotFoundError, Problem, SkillError, UnavailableError
-from jupyter_skills.skill.files import MANIFEST, File, Fingerprint
+from jupyter_skills.skill.files import MANIFEST, File, Fingerprint, SkillFiles
 from jupyter_skills.skill.model import BrokenSkill, Skill, SkillLocation
 from jupyter_skills.skill.parser import MAX_MANIFEST_BYTES, parse
 from jupyter_skills.sources.paths import join, parents
@@ -31,31 +32,43 @@ class _Parsed(NamedTuple):
 
 
 class Discovery:
-    """The skills of `source`. It is not safe across threads."""
+    """The skills of `source`, for any number of threads."""
 
     def __init__(self, source: Readable) -> None:
-        self._source = source
+        self.source = source
         self._listing: Listing | None = None
         self._parsed: dict[str, _Parsed] = {}
         self._found = Found()
+        self._lock = threading.Lock()
+
+    def fork(self, source: Readable) -> "Discovery":
+        """The discovery of an overlay on this source, which parses only what differs there."""
+        fork = Discovery(source)
+        with self._lock:
+            fork._listing, fork._parsed, fork._found = self._listing, self._parsed, self._found
+        return fork
 
     def refresh(self) -> Found:
         """Look again. While the content is unchanged, this returns the same object."""
         try:
-            listing = self._source.scan()
-            if listing is self._listing or listing == self._listing:
+            listing = self.source.scan()  # outside the lock, so users do not queue for a database
+            with self._lock:
+                if listing is not self._listing and listing != self._listing:
+                    with _collector_paused():
+                        self._parse_changes(listing)
+                        self._keep(self._collect(listing), listing)
                 return self._found
-            with _collector_paused():
-                self._parse_changes(listing)
-                found = self._collect(listing)
-            self._listing = listing
         except UnavailableError as error:
-            message = f"The source {self._source.name!r} is unavailable. {error}"
-            problem = Problem(self._source.path, None, "source-unavailable", "error", message)
-            found, self._listing = Found(problems=(problem,)), None
-        if found != self._found:
+            message = f"The source {self.source.name!r} is unavailable. {error}"
+            problem = Problem(self.source.path, None, "source-unavailable", "error", message)
+            with self._lock:
+                self._keep(Found(problems=(problem,)), None)
+                return self._found
+
+    def _keep(self, found: Found, listing: Listing | None) -> None:
+        self._listing = listing
+        if found != self._found or _readers(found) != _readers(self._found):
             self._found = found
-        return self._found
 
     def _parse_changes(self, listing: Listing) -> None:
         fingerprints, known = listing.manifests, self._parsed
@@ -65,7 +78,7 @@ class Discovery:
             if name not in known or known[name].fingerprint != fingerprints[name]
         ]
         parsed = {name: known[name] for name in fingerprints if name in known}
-        files = self._source.read_found(stale, MAX_MANIFEST_BYTES)
+        files = self.source.read_found(stale, MAX_MANIFEST_BYTES)
         for name, file in zip(stale, files, strict=True):
             if isinstance(file, NotFoundError):
                 parsed.pop(name, None)
@@ -79,12 +92,15 @@ class Discovery:
         self._parsed = parsed
 
     def _parse(self, name: str, fingerprint: Fingerprint, file: File) -> _Parsed:
-        digest, old = hash(file.data), self._parsed.get(name)
-        skill = old.skill if old and old.digest == digest else parse(file.data, self._home(name))
+        digest, old, home = hash(file.data), self._parsed.get(name), self._home(name)
+        if old is None or old.digest != digest:
+            skill = parse(file.data, home)
+        else:
+            skill = old.skill if old.skill.home.files == home.files else _rebound(old.skill, home)
         return _Parsed(fingerprint, digest, skill)
 
     def _home(self, manifest: str) -> SkillLocation:
-        source = self._source
+        source = self.source
         folder, _, base = manifest.rpartition("/")
         top = source.folder
         return SkillLocation(
@@ -114,6 +130,15 @@ class Discovery:
             tuple(skill for skill in skills if isinstance(skill, BrokenSkill)),
             tuple(owned.get(None, ())),
         )
+
+
+def _readers(found: Found) -> list[SkillFiles]:
+    return [skill.files for skill in found.skills]
+
+
+def _rebound(skill: Skill | BrokenSkill, home: SkillLocation) -> Skill | BrokenSkill:
+    """The same skill, whose files are read through an overlay."""
+    return replace(skill, home=replace(skill.home, files=home.files, disk_path=home.disk_path))
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from jupyter_skills.catalog.discovery import Discovery, Found
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.skill.files import MANIFEST, Fingerprint
 from jupyter_skills.skill.model import Skill
-from jupyter_skills.sources.source import Readable
 
 TRUSTED_SECONDS = 1.0
 
@@ -25,26 +24,25 @@ class _Seen(NamedTuple):
 class Index:
     """A `SkillView` of the sources, of which a later one wins a name."""
 
-    def __init__(self, sources: Sequence[Readable]) -> None:
-        self._sources = sources
-        self._discoveries = [Discovery(source) for source in sources]
+    def __init__(self, discoveries: Sequence[Discovery], base: "Index | None" = None) -> None:
+        """An index of overlays shares the catalog of its `base` while nothing differs."""
+        self._discoveries = discoveries
         self._lock = threading.Lock()
-        self._found: list[Found] = []
-        self._catalog = Catalog()
+        self._built: tuple[list[Found], Catalog] = base._built if base else ([], Catalog())
         self._seen: dict[str, _Seen] = {}
 
     def catalog(self) -> Catalog:
+        found = [discovery.refresh() for discovery in self._discoveries]
         with self._lock:
-            found = [discovery.refresh() for discovery in self._discoveries]
-            if list(map(id, found)) != list(map(id, self._found)):
-                self._catalog = Catalog(
+            if list(map(id, found)) != list(map(id, self._built[0])):
+                catalog = Catalog(
                     (skill for part in found for skill in part.skills),
                     (skill for part in found for skill in part.broken),
                     (problem for part in found for problem in part.problems),
                 )
-                self._found = found
+                self._built = found, catalog
                 self.forget()
-            return self._catalog
+            return self._built[1]
 
     def find(self, name: str) -> Skill:
         """Look only at the skill's own `SKILL.md`, and where a rival of its name would be.
@@ -64,7 +62,7 @@ class Index:
 
     def _probe(self, skill: Skill) -> list[Fingerprint | None]:
         fingerprints = [skill.files.fingerprint(skill.home.manifest)]
-        for source in reversed(self._sources):
+        for source in (discovery.source for discovery in reversed(self._discoveries)):
             if source.name == skill.source:
                 break
             with suppress(UnavailableError):

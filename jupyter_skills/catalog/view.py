@@ -29,8 +29,14 @@ class AgentView:
     """The skills below `prefixes`, less the skills and files that `readable` filters out."""
 
     def __init__(
-        self, whole: SkillView, prefixes: Sequence[str] | None, readable: Filter | None
+        self,
+        whole: SkillView,
+        prefixes: Sequence[str] | None,
+        readable: Filter | None,
+        base: "AgentView | None" = None,
     ) -> None:
+        """A view of an overlay shares the work of its `base` while their skills are the same."""
+        self._base = base
         self._whole = whole
         self._prefixes = prefixes
         self._readable = readable
@@ -41,6 +47,8 @@ class AgentView:
         if self._prefixes is None and self._readable is None:
             return whole
         cached = self._cached
+        if cached[0] is not whole and self._base and self._base._whole.catalog() is whole:
+            cached = self._cached = whole, self._base.catalog()
         if cached[0] is not whole:
             cached = self._cached = whole, self._narrow(whole)
         return cached[1]

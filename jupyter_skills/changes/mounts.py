@@ -6,7 +6,7 @@ from contextlib import suppress
 from jupyter_skills.changes.rules import Decision, Operation, Rules
 from jupyter_skills.errors import NotFoundError, SkillError, did_you_mean
 from jupyter_skills.sources.folder import FolderSource
-from jupyter_skills.sources.memory import MemorySource
+from jupyter_skills.sources.memory import MemoryFiles
 from jupyter_skills.sources.paths import MEMORY, SKILLS, join, normalise, relative
 from jupyter_skills.sources.source import Source
 
@@ -14,7 +14,7 @@ from jupyter_skills.sources.source import Source
 class Mounts:
     """The sources under `/skills/`, memory under `/memory/`, and the rules over both."""
 
-    def __init__(self, sources: Mapping[str, Source], memory: MemorySource, rules: Rules) -> None:
+    def __init__(self, sources: Mapping[str, Source], memory: MemoryFiles, rules: Rules) -> None:
         self.all: list[Source] = [*sources.values(), memory]
         self._sources = sources
         self._memory = memory
@@ -24,7 +24,7 @@ class Mounts:
         """Return the source of a path in any spelling, and the name in it."""
         path = normalise(path)
         if (name := relative(path, MEMORY)) is not None:
-            self._memory.resolve(name)
+            self._memory.require(name)
             return self._memory, name
         source, _, name = (relative(path, SKILLS) or "").partition("/")
         if source not in self._sources:

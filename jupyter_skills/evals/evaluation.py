@@ -1,7 +1,6 @@
-"""Makes the runs of a plan, a few at a time, each in a workspace of its own."""
+"""Makes the runs of a plan, a few at a time, each on an overlay of its own."""
 
 import os
-import tempfile
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -27,7 +26,6 @@ from jupyter_skills.evals.results import (
     Triggering,
     count_statuses,
 )
-from jupyter_skills.evals.stage import Stage
 from jupyter_skills.sources.state import state_folder
 from jupyter_skills.workspace import Workspace
 
@@ -51,7 +49,9 @@ class Evaluation:
     """One eval. Making it raises if there is no model, before anything has been run or written."""
 
     def __init__(self, workspace: Workspace, plan: Plan, options: Options) -> None:
-        self._workspace = workspace
+        # No skill shows its `evals/`, as that holds the answers.
+        self._with = workspace.with_overlay(hide_parts=["evals"])
+        self._without = self._with.with_overlay(hide=[plan.skill.name])
         self._plan = plan
         self._options = options
         self._name = plan.skill.name
@@ -67,33 +67,27 @@ class Evaluation:
 
     def run(self, progress: Callable[[], object] = lambda: None) -> Results:
         """Call `progress` as each run ends. After an interrupt, return what has finished."""
-        with tempfile.TemporaryDirectory(
-            prefix="jupyter-skills-", ignore_cleanup_errors=True
-        ) as top:
-            stage = Stage(self._workspace, Path(top))
-            pool = ThreadPoolExecutor(self._options.jobs, "skills-eval")
-            waiting: set[Future[None]] = set()
-            try:
-                with suppress(KeyboardInterrupt):
-                    waiting.update(
-                        pool.submit(self._make, stage, n) for n in range(len(self._runs))
-                    )
-                    while waiting:
-                        done, waiting = wait(waiting, 0.2, FIRST_COMPLETED)
-                        for future in done:
-                            future.result()
-                            progress()
-            finally:
-                self._stopping.set()
-                pool.shutdown(wait=False, cancel_futures=True)
-                for workspace in list(self._at_work):
-                    workspace.agents.stop()
-                wait([future for future in waiting if future.running()], _WIND_DOWN_SECONDS)
+        pool = ThreadPoolExecutor(self._options.jobs, "skills-eval")
+        waiting: set[Future[None]] = set()
+        try:
+            with suppress(KeyboardInterrupt):
+                waiting.update(pool.submit(self._make, n) for n in range(len(self._runs)))
+                while waiting:
+                    done, waiting = wait(waiting, 0.2, FIRST_COMPLETED)
+                    for future in done:
+                        future.result()
+                        progress()
+        finally:
+            self._stopping.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+            for workspace in list(self._at_work):
+                workspace.agents.stop()
+            wait([future for future in waiting if future.running()], _WIND_DOWN_SECONDS)
         results = self._results(list(self._runs), stopped=bool(waiting))
         self._records.keep_results(results)
         return results
 
-    def _make(self, stage: Stage, place: int) -> None:
+    def _make(self, place: int) -> None:
         run = self._runs[place] = replace(self._runs[place], status="stopped")
         case = None if run.kind == "trigger" else self._plan.suite.cases[run.index]
         label = case.id if case else ""
@@ -101,7 +95,7 @@ class Evaluation:
         prompt = case.prompt if case else self._plan.suite.queries[run.index].text
         prompt += f"\n\nInput files: {', '.join(inputs)}" if inputs else ""
         try:
-            trace = self._ask(stage, run, prompt, inputs)
+            trace = self._ask(run, prompt, inputs)
         except (SkillError, OSError) as error:
             self._runs[place] = replace(run, status="failed", error=str(error))
             return
@@ -119,11 +113,12 @@ class Evaluation:
                 run = replace(run, status="ungraded", error=str(error))
             self._runs[place] = run
 
-    def _ask(self, stage: Stage, run: Trial, prompt: str, inputs: dict[str, bytes]) -> Trace:
+    def _ask(self, run: Trial, prompt: str, inputs: dict[str, bytes]) -> Trace:
         def is_enough(trace: Trace) -> bool:
             return self._stopping.is_set() or self._has_triggered(run, trace)
 
-        with stage.copy(self._name if run.kind == "without_skill" else None) as workspace:
+        side = self._without if run.kind == "without_skill" else self._with
+        with side.with_overlay() as workspace:
             if self._options.load and run.kind == "with_skill":
                 workspace.load(self._name)
             self._at_work.add(workspace)

@@ -66,7 +66,7 @@ class KernelRuns:
             run = self._paused.pop(trace.conversation, None) or CellRun(workspace)
             run.trace, run.cell = None, contextvars.copy_context()
             resumed = self._follow(run, partial(workspace.agents.resume, trace.conversation))
-            workspace.agents.conversations.setdefault(trace.agent, trace.conversation)
+            workspace.agents.current.setdefault(trace.agent, trace.conversation)
             return resumed
 
     def _follow(self, run: CellRun, go: Callable[..., Trace]) -> Trace:

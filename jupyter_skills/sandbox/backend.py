@@ -2,17 +2,16 @@
 
 import asyncio
 import posixpath
-import threading
-from dataclasses import dataclass, field
 
 from deepagents.backends import StateBackend
 from deepagents.backends.protocol import ExecuteResponse, SandboxBackendProtocol
 from langchain_core.messages import ToolCall
 from langgraph.config import get_config
 
+from jupyter_skills.cancel import CancelScope
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import SkillError
-from jupyter_skills.sandbox.base import Sandbox, is_plain_name
+from jupyter_skills.sandbox.base import is_plain_name
 from jupyter_skills.sandbox.guest.protocol import SKILLS, WORK
 from jupyter_skills.sandbox.hints import missing_dependency
 from jupyter_skills.sandbox.manager import Sandboxes, Tenant
@@ -29,14 +28,6 @@ PROMPT = f"""{SKILLS_IN_SHELL}
 Commands start in `{WORK}`, the only folder that the shell shares with the file tools: write a \
 command's input there, and find its output there. \
 Inside files that you write, use relative paths."""
-
-
-@dataclass
-class _Call:
-    """Lets the task that awaits a command end it."""
-
-    cancelled: threading.Event = field(default_factory=threading.Event)
-    sandbox: Sandbox | None = None
 
 
 class AgentSandbox(StateBackend, SandboxBackendProtocol):
@@ -61,27 +52,22 @@ class AgentSandbox(StateBackend, SandboxBackendProtocol):
         return SandboxMiddleware(self)
 
     def execute(self, command: str, *, timeout: int | None = None) -> ExecuteResponse:
-        return self._execute(command, timeout, _Call())
+        return self._execute(command, timeout, CancelScope())
 
     async def aexecute(self, command: str, *, timeout: int | None = None) -> ExecuteResponse:
-        call = _Call()
+        call = CancelScope()
         try:
             return await asyncio.to_thread(self._execute, command, timeout, call)
         except asyncio.CancelledError:
-            call.cancelled.set()
-            if sandbox := call.sandbox:
-                await asyncio.to_thread(sandbox.stop)
+            await asyncio.to_thread(call.cancel)
             raise
 
-    def _execute(self, command: str, timeout: int | None, call: _Call) -> ExecuteResponse:
+    def _execute(self, command: str, timeout: int | None, call: CancelScope) -> ExecuteResponse:
         if "\0" in command:
             return ExecuteResponse("Error: a command cannot hold a NUL.", exit_code=126)
         conversation = get_config().get("configurable", {}).get("thread_id")
         try:
-            with self._sandboxes.lease(Tenant(self._agent, ("shell", conversation))) as lease:
-                call.sandbox = lease.sandbox
-                if call.cancelled.is_set():
-                    raise SkillError("Interrupted before the command began.")
+            with self._sandboxes.lease(Tenant(self._agent, ("shell", conversation)), call) as lease:
                 places = {folder: lease.sandbox.base + folder for folder in (SKILLS, WORK)}
                 shell = Command(
                     ["bash", "-c", translate(command, places)],
@@ -93,7 +79,6 @@ class AgentSandbox(StateBackend, SandboxBackendProtocol):
                     returned_files=RETURNED_FILES,
                 )
                 run, made = lease.run(self._view.catalog().all, shell)
-                call.sandbox = None
         except SkillError as error:
             return ExecuteResponse(f"Error: {error}", exit_code=126)
         self._store(made)

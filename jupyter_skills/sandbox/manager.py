@@ -1,31 +1,42 @@
 """A workspace's sandboxes: which provider is in force, and who gets which sandbox."""
 
 import os
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
 
+from jupyter_skills.cancel import Cancelled, CancelScope
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import SandboxConfig
+from jupyter_skills.context import RunContext
 from jupyter_skills.errors import SkillError, UnavailableError
+from jupyter_skills.resources import Resources
 from jupyter_skills.sandbox import confinement, scripts, transfers
 from jupyter_skills.sandbox.base import CommandOutcome, Sandbox
 from jupyter_skills.sandbox.hints import missing_dependency
 from jupyter_skills.sandbox.local import LocalSandbox
 from jupyter_skills.sandbox.mirror import copy_path
+from jupyter_skills.sandbox.pool import SandboxPool
 from jupyter_skills.sandbox.run import Command, OutputHandler, ScriptResult, Status
 from jupyter_skills.skill.model import Skill
 
 if TYPE_CHECKING:
     from deepagents.backends.protocol import SandboxBackendProtocol
 
-MAX_IDLE = 8
-"""How many sandboxes stay up between commands."""
+
+class SandboxUser(Protocol):
+    """A workspace, as its sandboxes see it. Its properties follow edits, so none is kept."""
+
+    @property
+    def resources(self) -> Resources: ...
+
+    @property
+    def context(self) -> RunContext: ...
+
+    def update_context(self, change: Callable[[RunContext], RunContext]) -> None: ...
 
 
 class Tenant(NamedTuple):
@@ -35,20 +46,6 @@ class Tenant(NamedTuple):
     """None for the person."""
     purpose: Hashable
     """A skill's path, a conversation, or whatever else tells the agent's tenants apart."""
-
-
-@dataclass
-class _Slot:
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    users: int = 0
-    sandbox: Sandbox | None = None
-    tenant: Tenant | None = None
-
-    def close(self) -> None:
-        with self.lock:
-            if self.sandbox:
-                self.sandbox.close()
-            self.sandbox = None
 
 
 @dataclass
@@ -68,32 +65,20 @@ class Lease:
 
 
 class Sandboxes:
-    """Starts sandboxes when they are first needed, and keeps them for the next command.
+    """One user's sandboxes. Each starts when it is first needed, and stays for the next command."""
 
-    `sources` gives the folders that hold skills, which are kept from scripts as `root` is.
-    """
-
-    def __init__(
-        self,
-        root: Path,
-        config: Callable[[], SandboxConfig] = SandboxConfig,
-        sources: Callable[[], Iterable[Path]] = tuple,
-    ) -> None:
-        self._root = root
-        self._sources = sources
-        self._config = config
-        self._passed_in: SandboxBackendProtocol | None = None
-        self._slots: OrderedDict[Hashable, _Slot] = OrderedDict()
-        self._lock = threading.Lock()
-        self._interrupts = 0
+    def __init__(self, user: SandboxUser) -> None:
+        self._user = user
+        self._root = user.resources.root
+        self._pool = user.resources.pool(SandboxPool)
 
     def use(self, sandbox: "SandboxBackendProtocol | None") -> None:
-        """Run everything in this Deep Agents sandbox from now on, or with None as before."""
+        """Run this user's code in this Deep Agents sandbox from now on, or with None as before."""
         if sandbox is not None and not hasattr(sandbox, "execute"):
             name = type(sandbox).__name__
             raise SkillError(f"A {name} cannot run commands. Pass a Deep Agents sandbox backend.")
-        self.close()
-        self._passed_in = sandbox
+        self._pool.close(self._user.context)
+        self._user.update_context(lambda context: replace(context, sandbox=sandbox))
 
     def status(self) -> Status:
         """Say which provider is or would be in force."""
@@ -137,37 +122,39 @@ class Sandboxes:
         return run
 
     @contextmanager
-    def lease(self, tenant: Tenant) -> Iterator[Lease]:
-        """Wait for the tenant's sandbox, and start it if it is not up."""
-        config, interrupts = self._config(), self._interrupts
+    def lease(self, tenant: Tenant, cancel: CancelScope | None = None) -> Iterator[Lease]:
+        """Wait for the tenant's sandbox, and start it if it is not up.
+
+        The command ends if the run is cancelled, or `cancel`, or if the sandbox is closed.
+        """
+        context, config = self._user.context, self._config()
         status = self._status(config)
-        with self._slot(self._key(tenant, status)) as slot:
+        with self._pool.slot(self._key(tenant, status), context.owner) as slot, ExitStack() as held:
             if slot.sandbox and not slot.sandbox.alive:
                 slot.sandbox.close()
                 slot.sandbox = None
-            slot.sandbox = slot.sandbox or self._start(status)
-            if interrupts != self._interrupts:
-                raise SkillError("Interrupted before the command began.")
-            if slot.tenant != tenant:
-                slot.tenant = tenant
-                slot.sandbox.forget()
-            yield Lease(slot.sandbox, config, status)
+            try:
+                slot.closing.check()
+                sandbox = slot.sandbox = slot.sandbox or self._start(status)
+                for scope in filter(None, [slot.closing, context.cancel, cancel]):
+                    held.enter_context(scope.stopping(sandbox.stop))
+            except Cancelled:
+                raise SkillError("Interrupted before the command began.") from None
+            if slot.tenant != (context.owner, tenant):
+                slot.tenant = context.owner, tenant
+                sandbox.forget()
+            yield Lease(sandbox, config, status)
 
-    def interrupt(self) -> None:
-        """End every command that is running or waiting to run."""
-        with self._lock:
-            self._interrupts += 1
-            busy = [slot.sandbox for slot in self._slots.values() if slot.users and slot.sandbox]
-        for sandbox in busy:
-            sandbox.stop()
+    @property
+    def _passed_in(self) -> "SandboxBackendProtocol | None":
+        return self._user.context.sandbox
 
-    def close(self) -> None:
-        """End every sandbox. The next command starts a new one."""
-        self.interrupt()
-        with self._lock:
-            slots, self._slots = self._slots, OrderedDict()
-        for slot in slots.values():
-            slot.close()
+    def _config(self) -> SandboxConfig:
+        return self._user.resources.config(self._user.context).sandbox
+
+    def _sources(self) -> list[Path]:
+        """The folders that hold skills, which are kept from scripts as the root is."""
+        return self._user.resources.library(self._user.context).folders
 
     def _status(self, config: SandboxConfig) -> Status:
         env = tuple(name for name in config.env if name in os.environ)
@@ -184,9 +171,13 @@ class Sandboxes:
 
     def _key(self, tenant: Tenant, status: Status) -> Hashable:
         """Tenants share a sandbox only as far as sandboxes are scarce."""
+        context = self._user.context
+        user = self._user.resources.config(context).org, context.user
         if self._passed_in is not None:
-            return None
-        return (status, tenant, *self._sources()) if status.local else (status, tenant.agent)
+            return user, context.overlay, id(self._passed_in)
+        if status.local:
+            return user, context.overlay, status, tenant, *self._sources()
+        return user, context.overlay, status, tenant.agent
 
     def _start(self, status: Status) -> Sandbox:
         if self._passed_in is not None:
@@ -199,20 +190,3 @@ class Sandboxes:
             return ManagedDaytona(bool(status.network))
         private = [self._root, *self._sources()]
         return LocalSandbox(str(status.provider), private, bool(status.network))
-
-    @contextmanager
-    def _slot(self, key: Hashable) -> Iterator[_Slot]:
-        with self._lock:
-            slot = self._slots.setdefault(key, _Slot())
-            self._slots.move_to_end(key)
-            slot.users += 1
-            idle = [other for other in self._slots if not self._slots[other].users]
-            surplus = [self._slots.pop(other) for other in idle[: -MAX_IDLE + 1]]
-        try:
-            for old in surplus:
-                old.close()
-            with slot.lock:
-                yield slot
-        finally:
-            with self._lock:
-                slot.users -= 1

@@ -1,6 +1,7 @@
 """`/memory/`: the listed files, and nothing that lies beside them."""
 
 import os
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from jupyter_skills.sources import disk
 from jupyter_skills.sources.folder import FolderSource
 from jupyter_skills.sources.journal import Journal
 from jupyter_skills.sources.paths import MEMORY, fold, join, relative, within
-from jupyter_skills.sources.source import Listing
+from jupyter_skills.sources.source import Listing, Source
 
 
 def memory_name(location: str) -> str:
@@ -19,12 +20,34 @@ def memory_name(location: str) -> str:
     return os.path.basename(path) if os.path.isabs(path) or within(path, "..") else path
 
 
-class MemorySource(FolderSource):
+class MemoryFiles(Source):
+    """A source that holds only the files that it names."""
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The names under `/memory/`, in the order in which an agent is sent the files."""
+
+    def require(self, name: str) -> None:
+        """Raise unless a name is that of a memory file."""
+        if name not in self.names:
+            listed = ", ".join(join(MEMORY, name) for name in self.names) or "none"
+            message = (
+                f"This is not a memory file. Those under `memory` in skills.yaml are: {listed}."
+            )
+            raise NotFoundError(message, path=join(MEMORY, name))
+
+
+class MemorySource(FolderSource, MemoryFiles):
     """The memory files at `locations`, from the workspace's root."""
 
     def __init__(self, locations: Sequence[str], root: Path, journal: Journal) -> None:
         super().__init__("memory", ".", root, journal, path=MEMORY)
         self._locations = {memory_name(location): location for location in locations}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._locations)
 
     @property
     def files(self) -> dict[str, Path]:
@@ -47,12 +70,7 @@ class MemorySource(FolderSource):
         return self._locations.get(name, name)
 
     def resolve(self, name: str, *, follow: bool = True) -> str:
-        if name not in self._locations:
-            listed = ", ".join(join(MEMORY, name) for name in self._locations) or "none"
-            message = (
-                f"This is not a memory file. Those under `memory` in skills.yaml are: {listed}."
-            )
-            raise NotFoundError(message, path=join(MEMORY, name))
+        self.require(name)
         file = self.files[name]
         real = str(file.resolve() if follow else file.parent.resolve() / file.name)
         if self._symlinks.is_private(real):

@@ -93,6 +93,8 @@ class Source(Readable):
     ledger_scope: str
     """What tells its rows there from those of other sources."""
     marks_scope: str
+    is_temporary = False
+    """Whether its changes are thrown away, and so must be recorded nowhere else."""
 
     @abstractmethod
     def key(self, name: str) -> str:

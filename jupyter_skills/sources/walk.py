@@ -31,7 +31,7 @@ class SymlinkPolicy:
     def bounds(self, name: str) -> list[str]:
         """The real folders of the skills that `name` lies in."""
         folders = (join(self.top, parent) for parent in parents(name))
-        return [os.path.realpath(folder) for folder in folders if _holds_manifest(folder)]
+        return [os.path.realpath(folder) for folder in folders if holds_manifest(folder)]
 
     def admits(self, real: str, bounds: list[str]) -> bool:
         """Whether a real path, reached through those skills, may be used."""
@@ -138,7 +138,7 @@ class Walk:
         self.listing.problems[name] = Problem(where, None, code, "warning", message)
 
 
-def _holds_manifest(folder: str) -> bool:
+def holds_manifest(folder: str) -> bool:
     try:
         return any(map(is_manifest, os.listdir(folder)))
     except OSError:

@@ -215,7 +215,7 @@ class TestResume:
 
     def test_a_damaged_record_is_named(self, ws, root, capsys):
         play(ws, write_file())
-        (record,) = root.glob(".jupyter-skills/paused/*.json")
+        (record,) = root.glob(".jupyter-skills/paused/*/*.json")
         record.write_text("{")
         assert main(["resume"]) == 1
         assert f"{record.name}: This record of a paused run is damaged" in capsys.readouterr().err

@@ -11,9 +11,10 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.memory import InMemoryStore
 
-from jupyter_skills.agent.graph import eval_tool
+from jupyter_skills.agent.graph import sessions
 from jupyter_skills.agent.graph.eval_tool import HEADING, InterpreterMiddleware
 from jupyter_skills.config import InterpreterConfig
+from jupyter_skills.interpreter.javascript.session import LOST
 from jupyter_skills.interpreter.syntax import rewrite
 from jupyter_skills.sandbox.entrypoint import SandboxedPython
 from tests.support import make_skill, manifest, write
@@ -98,7 +99,7 @@ def test_what_is_denied_is_not_listed_imported_or_called(start, ws, root, path):
 
 
 def test_variables_belong_to_one_agent_and_one_conversation(start, ws, monkeypatch):
-    monkeypatch.setattr(eval_tool, "MAX_CONVERSATIONS", 2)
+    monkeypatch.setattr(sessions, "MAX_SESSIONS", 2)
     shared = InterpreterMiddleware(ws)
     helper = {"name": "helper", "description": "-", "system_prompt": "-", "middleware": [shared]}
     agent = start(shared, subagents=[helper])
@@ -108,7 +109,7 @@ def test_variables_belong_to_one_agent_and_one_conversation(start, ws, monkeypat
     assert agent("secret").content == "1"
     agent("const secret = 2", thread=None)
     assert agent("typeof secret", thread=None).content == '"undefined"'
-    assert agent("typeof secret").content == '"undefined"'  # it made room for those two
+    assert agent("typeof secret").content == f'{LOST}\n"undefined"'  # it made room for those two
 
 
 @pytest.mark.parametrize("kind", ["folder", "store", "state"])

@@ -11,7 +11,7 @@ import pytest
 
 from jupyter_skills import SkillError
 from jupyter_skills.sandbox import transfers
-from jupyter_skills.sandbox.manager import MAX_IDLE
+from jupyter_skills.sandbox.pool import MAX_IDLE
 from jupyter_skills.sandbox.scripts import list_scripts
 from tests.support import make_skill, program, write
 from tests.support.sandbox import run_code

@@ -9,7 +9,6 @@ from deepagents.backends import CompositeBackend
 from deepagents.backends import protocol as results
 from deepagents.backends import utils as stock
 
-from jupyter_skills.agent.cancel import current_cancel_scope
 from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.graph.approval import note_denial, note_request, outcome
 from jupyter_skills.agent.specs import AgentSpec
@@ -118,10 +117,12 @@ class GateBackend(results.BackendProtocol):
 
     def _change(self, path: str, submit: Callable[..., Change]) -> str | None:
         """Submit a change to the gate. Returns what to tell the agent, unless it was applied."""
-        cancel = current_cancel_scope.get()
+        context = self._env.context
         try:
-            with cancel.deferred() if cancel else nullcontext():
-                change = submit(self._own(path), actor=Actor(self._spec.name, "agent"))
+            with context.cancel.shielded() if context.cancel else nullcontext():
+                change = submit(
+                    self._own(path), actor=Actor(self._spec.name, "agent", context.user)
+                )
         except SkillError as error:
             return f"Error: {_report(error)}"
         if change.status == "applied":

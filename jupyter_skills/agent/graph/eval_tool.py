@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import Annotated, Any
 
 from deepagents.backends.protocol import BackendProtocol
@@ -12,18 +13,19 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import StructuredTool
 
 from jupyter_skills.agent.graph.importable import HEADING, Importable, VirtualView
+from jupyter_skills.agent.graph.sessions import SessionKey, SessionPool
+from jupyter_skills.cancel import CancelScope
 from jupyter_skills.catalog.backend_view import BackendView
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.errors import SkillError
-from jupyter_skills.interpreter.javascript.session import Session
+from jupyter_skills.interpreter.javascript.session import LOST, Session
 from jupyter_skills.interpreter.python.runner import PythonRunner
 from jupyter_skills.interpreter.resolver import Module
 from jupyter_skills.middleware import Request, RequestMiddleware, with_instructions
 
 __all__ = ["HEADING", "InterpreterMiddleware"]
 
-MAX_CONVERSATIONS = 16
 MAX_CHARACTERS = 10_000
 
 _DESCRIPTION = """\
@@ -57,55 +59,50 @@ class InterpreterMiddleware(RequestMiddleware):
         self._limits = limits if callable(limits) else lambda: limits
         self._python = python
         self._importable = Importable(view, with_python=python is not None)
-        self._sessions: dict[tuple[Hashable, str], Session] = {}  # the longest unused comes first
-        self._running: dict[threading.Event, Session] = {}  # by the event that stops each run
-        self._lock = threading.Lock()
+        self._sessions = SessionPool()
+        self._running: set[CancelScope] = set()
 
         def evaluate(
             code: Annotated[str, "The code to run."], runtime: ToolRuntime[Any, Any]
         ) -> ToolMessage:
-            with self._session(runtime) as (session, stop):
-                return _evaluate(session, code, runtime, stop)
+            return self._run(code, runtime, CancelScope())
 
         async def aevaluate(code: str, runtime: ToolRuntime[Any, Any]) -> ToolMessage:
-            with self._session(runtime) as (session, stop):
-                return await asyncio.to_thread(_evaluate, session, code, runtime, stop)
+            call = CancelScope()
+            try:
+                return await asyncio.to_thread(self._run, code, runtime, call)
+            finally:
+                call.cancel()  # if the task was cancelled, its thread is still at work
 
         self.tools = [StructuredTool.from_function(evaluate, aevaluate, "eval", _DESCRIPTION)]
 
     def interrupt(self) -> None:
         """Stop the code that is running now. Any thread may call this."""
-        for stop in list(self._running):
-            stop.set()
+        for call in list(self._running):
+            call.cancel()
 
     def close(self) -> None:
         """End the child processes, and with them every conversation's variables."""
-        with self._lock:
-            while self._sessions:
-                self._sessions.popitem()[1].close()
+        self._sessions.close()
 
     def _amend(self, request: Request) -> Request:
         text = self._importable.describe()
         return with_instructions(request, text) if text else request
 
-    @contextmanager
-    def _session(self, runtime: ToolRuntime[Any, Any]) -> Iterator[tuple[Session, threading.Event]]:
-        key, stop = _conversation(runtime), threading.Event()
-        with self._lock:
-            session = self._sessions.pop(key, None)
-            session = session or Session(self._view, self._limits, self._python)
-            self._sessions[key] = self._running[stop] = session
-            busy = set(self._running.values())
-            idle = [key for key, other in self._sessions.items() if other not in busy]
-            idle.sort(key=lambda key: not key[1])  # a subagent's task is the first to go
-            for old in idle[: max(0, len(self._sessions) - MAX_CONVERSATIONS)]:
-                self._sessions.pop(old).close()
-        try:
-            yield session, stop
-        finally:
-            stop.set()  # if the task was cancelled, its thread is still at work
-            with self._lock:
-                del self._running[stop]
+    def _caller(self, thread: Hashable, task: str) -> tuple[SessionKey, CancelScope | None]:
+        """The session of the call in progress, and the cancel scope of its run."""
+        return SessionKey(None, thread, task), None
+
+    def _run(self, code: str, runtime: ToolRuntime[Any, Any], call: CancelScope) -> ToolMessage:
+        key, run = self._caller(*_conversation(runtime))
+        stop, make = threading.Event(), partial(Session, self._view, self._limits, self._python)
+        with ExitStack() as held:
+            self._running.add(call)
+            held.callback(self._running.discard, call)
+            for scope in filter(None, [call, run]):
+                held.enter_context(scope.stopping(stop.set))
+            session, was_ended = held.enter_context(self._sessions.use(key, make))
+            return _evaluate(session, code, runtime, stop, f"{LOST}\n" * was_ended)
 
 
 def _conversation(runtime: ToolRuntime[Any, Any]) -> tuple[Hashable, str]:
@@ -123,9 +120,9 @@ def _conversation(runtime: ToolRuntime[Any, Any]) -> tuple[Hashable, str]:
 
 
 def _evaluate(
-    session: Session, code: str, runtime: ToolRuntime[Any, Any], stop: threading.Event
+    session: Session, code: str, runtime: ToolRuntime[Any, Any], stop: threading.Event, note: str
 ) -> ToolMessage:
-    output: list[str] = []
+    output = [note]
     used: list[Module] = []
     failed = False
     try:

@@ -40,7 +40,7 @@ class SkillsMiddleware(_Fresh):
         catalog = self._env.agent_view(self._spec.prefixes).catalog()
         stock: Any = skills.SkillsMiddleware(backend=StateBackend(), sources=sources)
         request = _apply(stock, request, skills_metadata=[_entry(s) for s in catalog.values()])
-        loaded = self._env.loaded if self._spec.name == MAIN else ()
+        loaded = self._env.context.loaded if self._spec.name == MAIN else ()
         if bodies := [_body(catalog[name]) for name in loaded if name in catalog]:
             return with_instructions(request, "\n\n".join([LOADED_HEADING, _LOADED, *bodies]))
         return request
@@ -52,7 +52,7 @@ class MemoryMiddleware(_Fresh):
     def _amend(self, request: Request) -> Request:
         library = self._env.library
         contents = {}
-        for path in (join(MEMORY, name) for name in library.memory.files):
+        for path in (join(MEMORY, name) for name in library.memory.names):
             with suppress(SkillError):  # denied, or else among the workspace's problems
                 contents[path] = decode(library.gate.read(path, checked=True).data, path)
         if not contents:

@@ -8,11 +8,11 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 
 from jupyter_skills.agent import models
-from jupyter_skills.agent.cancel import Cancelled
 from jupyter_skills.agent.graph import eval_tool, prompt
 from jupyter_skills.agent.graph.factory import AgentFactory
 from jupyter_skills.agent.scripted import ScriptedModel
 from jupyter_skills.agent.specs import AgentSpec
+from jupyter_skills.cancel import Cancelled
 from jupyter_skills.errors import SkillError
 from jupyter_skills.sandbox import middleware as sandbox
 
@@ -55,7 +55,7 @@ def capture(factory: AgentFactory, spec: AgentSpec, model: Any, tools: list[Any]
         request.notes.append(f"{reason} {_MISSING}")
     else:
         request.model = models.describe(model)
-    graph = factory.build(spec, chosen, tools=tools, resolve=lambda _: chosen, checkpointer=False)
+    graph = factory.build(spec, chosen, tools, {"checkpointer": False}, lambda _: chosen)
     with suppress(Cancelled):
         graph.invoke({"messages": [("user", "Hello.")]}, {"callbacks": [_Catcher(request)]})
     return request

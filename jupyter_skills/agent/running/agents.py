@@ -1,48 +1,94 @@
-"""A workspace's agents. Deep Agents is imported only when one is built."""
+"""One user's runs of a workspace's agents. Deep Agents is imported only when one is built."""
 
 import base64
-import threading
 import uuid
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Protocol
 
 from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.agent.running.paused import Paused, PausedRuns
-from jupyter_skills.agent.specs import MAIN, find_agent
+from jupyter_skills.agent.specs import MAIN, agent_specs, find_agent
+from jupyter_skills.cache import LruCache
+from jupyter_skills.cancel import CancelScope
+from jupyter_skills.context import RunContext
 from jupyter_skills.errors import NotFoundError, UnavailableError
 
 if TYPE_CHECKING:
     from jupyter_skills.agent.graph.factory import AgentFactory
     from jupyter_skills.agent.reporting.capture import Request
-    from jupyter_skills.agent.running.runner import GraphRunner
+    from jupyter_skills.agent.running.conversations import Conversations
+
+MAX_GRAPHS = 8
 
 Watch = Callable[[Trace], object]
 """Hears of a trace as it grows. Returning True stops the run."""
 
 
+class AgentWorkspace(AgentEnvironment, Protocol):
+    """A workspace, as the runs of its agents see it."""
+
+    model: Any
+    tools: list[Any]
+
+    def for_user(self, name: str) -> "AgentWorkspace": ...
+
+    def with_context(self, context: RunContext) -> "AgentWorkspace": ...
+
+
+class RunPool:
+    """What the runs of all users share, and which of them are in progress."""
+
+    def __init__(self) -> None:
+        self.graphs = LruCache[tuple[Any, object]](MAX_GRAPHS)
+        self.running: dict[CancelScope, Hashable] = {}
+        """The owner of each run."""
+        self.current: dict[Hashable, dict[str, str]] = {}
+
+    def stop(self, context: RunContext | None) -> None:
+        for cancel, owner in list(self.running.items()):
+            if context is None or owner == context.owner:
+                cancel.cancel()
+
+    def close(self, context: RunContext | None = None) -> None:
+        self.stop(context)
+        for owner in [context.owner] if context else list(self.current):
+            self.current.pop(owner, None)
+
+
 class Agents:
     """Builds the agents, runs them, and takes up the runs that paused."""
 
-    def __init__(self, env: AgentEnvironment) -> None:
-        self.paused = PausedRuns(env.root)
-        self.conversations: dict[str, str] = {}
-        """By agent, the conversation that the next cell continues."""
-        self._env = env
-        self._lock = threading.RLock()
-        self._made: AgentFactory | None = None
-        self._last: tuple[object, list[Any], Any] = None, [], None
-        self._running: set[GraphRunner] = set()
+    def __init__(self, workspace: AgentWorkspace) -> None:
+        self._workspace = workspace
+        self._pool = workspace.resources.pool(RunPool)
 
-    def create(self, model: Any = None, *, tools: Sequence[Any] = (), **options: Any) -> Any:
-        """Build the main agent's graph. Other options are those of `create_deep_agent`."""
-        spec, tools = find_agent(self._env, MAIN), [*self._env.tools, *tools]
-        return self._factory.build(spec, self.choose(model), tools=tools, **options)
+    @property
+    def paused(self) -> PausedRuns:
+        return PausedRuns(self._workspace)
+
+    @property
+    def conversations(self) -> "Conversations":
+        from jupyter_skills.agent.running.conversations import Conversations
+
+        return Conversations(self._workspace)
+
+    @property
+    def current(self) -> dict[str, str]:
+        """By agent, the conversation that the next cell continues."""
+        return self._pool.current.setdefault(self._workspace.context.owner, {})
+
+    def create(self, model: Any, tools: Sequence[Any], options: Mapping[str, Any]) -> Any:
+        """Build the main agent's graph, with `options` for `create_deep_agent`."""
+        workspace = self._workspace
+        spec, tools = find_agent(workspace, MAIN), [*workspace.tools, *tools]
+        return self._factory(workspace).build(spec, self.choose(model), tools, options)
 
     def choose(self, model: Any = None) -> Any:
         """The model that is given, else the workspace's, else that of `skills.yaml`."""
-        choices = model, self._env.model, self._env.config.model
+        choices = model, self._workspace.model, self._workspace.config.model
         return next((choice for choice in choices if choice is not None), None)
 
     def check_model(self, model: Any = None) -> Any:
@@ -67,21 +113,23 @@ class Agents:
         input: dict[str, Any] = {"messages": [{"role": "user", "content": prompt}]}
         if files:
             input["files"] = {path: _file_data(data) for path, data in files.items()}
-        model, tools = self.choose(model), [*self._env.tools, *tools]
+        context = self._workspace.context
+        model, tools = self.choose(model), [*self._workspace.tools, *tools]
         graph = self._graph(agent, model, tools)
-        with self.paused.claim(trace.conversation):
-            self.paused.forget(trace.conversation)  # a new prompt takes a paused run's place
-            self._drive(graph, input, trace, model, tools, watch)
+        if agent == MAIN and context.loaded:
+            visible = self._workspace.agent_view().catalog()
+            trace.loaded = [name for name in context.loaded if name in visible]
+        with nullcontext() if context.overlay else self.paused.claim(trace.conversation):
+            if not context.overlay:
+                self.paused.forget(trace.conversation)  # a new prompt takes a paused run's place
+            self._drive(graph, input, trace, context, model, tools, watch)
         return trace
 
     def waits_for(self, trace: Trace) -> list[str]:
         """Of the requests that a run paused for, those that are still open."""
-        open_ids = []
-        for id in trace.requests:
-            with suppress(NotFoundError):
-                if self._env.library.requests.get(id).status == "pending":
-                    open_ids.append(id)
-        return open_ids
+        paused = self.paused.get(trace.conversation)
+        workspace = self._workspace.with_context(self._context_of(paused)) if paused else None
+        return [id for id in trace.requests if _is_open(workspace or self._workspace, id)]
 
     def resume(
         self,
@@ -91,74 +139,79 @@ class Agents:
         tools: Sequence[Any] = (),
         watch: Watch | None = None,
     ) -> Trace:
-        """Go on with a paused run. If that fails, it stays paused for another try."""
+        """Go on with a paused run, as it was. If that fails, it stays paused for another try."""
         with self.paused.claim(conversation):
             paused = self.paused.get(conversation)
             if paused is None:
                 raise NotFoundError("This run is no longer paused: it has been resumed elsewhere.")
-            trace, tools = paused.trace, [*self._env.tools, *tools]
-            model = self._equip(paused, self._env.model if model is None else model, tools)
-            self._drive(self._graph(trace.agent, model, tools), None, trace, model, tools, watch)
+            trace, tools = paused.trace, [*self._workspace.tools, *tools]
+            model = self._equip(paused, model, tools)
+            graph = self._graph(trace.agent, model, tools)
+            self._drive(graph, None, trace, self._context_of(paused), model, tools, watch)
         return trace
 
     def capture(self, agent: str = MAIN) -> "Request":
         """Find out what an agent would send at the start of a conversation, and send nothing."""
         from jupyter_skills.agent.reporting.capture import capture
 
-        spec = find_agent(self._env, agent)
-        return capture(self._factory, spec, self.choose(), self._env.tools)
+        workspace = self._workspace
+        spec = find_agent(workspace, agent)
+        return capture(self._factory(workspace), spec, self.choose(), workspace.tools)
 
     def stop(self) -> None:
-        """End the runs in progress. Any thread may call this."""
-        for run in list(self._running):
-            run.stop()
+        """End this user's runs in progress. Any thread may call this."""
+        self._pool.stop(self._workspace.context)
 
-    def close(self) -> None:
-        self.stop()
-        self.conversations.clear()
-        if self._made:
-            self._made.close()
-
-    @property
-    def _factory(self) -> "AgentFactory":
+    def _factory(self, default: AgentEnvironment) -> "AgentFactory":
         from jupyter_skills.agent.graph.factory import AgentFactory
 
-        with self._lock:
-            self._made = self._made or AgentFactory(self._env)
-            return self._made
+        return AgentFactory(default, agent_specs(self._workspace))
 
     def _graph(self, agent: str, model: Any, tools: list[Any]) -> Any:
-        """Build an agent, unless the last one was built from the very same things."""
-        spec, config = find_agent(self._env, agent), self._env.config
-        parts = [model, *tools]
-        # A name is resolved afresh each time, as its key may have been set or mended meanwhile.
-        is_named = isinstance(model, str) or any(each.model for each in config.subagents)
-        key = spec, config.subagents, [id(part) for part in parts]
-        with self._lock:
-            if is_named or key != self._last[0]:
-                self._last = key, parts, self._factory.build(spec, model, tools=tools)
-            return self._last[2]
+        """Build an agent, unless one was built from the very same things, for any user."""
+        workspace = self._workspace
+        spec, specs = find_agent(workspace, agent), agent_specs(workspace)
 
-    def _equip(self, paused: Paused, model: Any, tools: list[Any]) -> Any:
-        """Return the model for a paused run, or say all that is missing."""
+        def build() -> tuple[Any, object]:
+            factory = self._factory(workspace.for_user(workspace.resources.user))
+            return factory.build(spec, model, tools), (model, tools)  # whose ids must stay taken
+
+        # A name is resolved afresh each time, as its key may have been set or fixed meanwhile.
+        if isinstance(model, str | Mapping) or any(each.model for each in specs):
+            return build()[0]
+        return self._pool.graphs.get((spec, *specs, id(model), *map(id, tools)), build)[0]
+
+    def _context_of(self, paused: Paused) -> RunContext:
+        loaded, folders = tuple(paused.trace.loaded), tuple(paused.folders.items())
+        return replace(self._workspace.context, loaded=loaded, folders=folders)
+
+    def _equip(self, paused: Paused, given: Any, tools: list[Any]) -> Any:
+        """Return the model that a paused run had, or say all that is missing."""
         from jupyter_skills.agent.graph.tools import tool_name
+        from jupyter_skills.agent.models import describe
 
+        name, workspace = paused.trace.model, self._workspace
+        own = find_agent(workspace, paused.trace.agent).model
+        at_hand = given, own, workspace.model, workspace.config.model
+        same = (each for each in at_hand if each is not None and describe(each) == name)
+        model = next(same, name if paused.named_model else None)
         missing = []
-        if model is None and not paused.named_model:
-            missing.append(f"its model, a {paused.trace.model}: set `current_workspace().model`")
+        if model is None:
+            missing.append(f"its model, a {name}: set `current_workspace().model`")
         if names := sorted(set(paused.tools).difference(map(tool_name, tools))):
             what = f"the tool{'s' if names[1:] else ''} {', '.join(names)}"
             missing.append(f"{what}: add to `current_workspace().tools`")
         if missing:
             message = f"The paused run needs {'; and '.join(missing)}."
             raise UnavailableError(f"{message} Then run `%skills resume` in that kernel.")
-        return paused.trace.model if model is None else model
+        return model
 
     def _drive(
         self,
         graph: Any,
         input: Any,
         trace: Trace,
+        context: RunContext,
         model: Any,
         tools: list[Any],
         watch: Watch | None,
@@ -168,25 +221,34 @@ class Agents:
         from jupyter_skills.agent.running.runner import GraphRunner
         from jupyter_skills.agent.scripted import ScriptedModel
 
-        env, names = self._env, sorted(set(map(tool_name, tools)))
-        model = find_agent(env, trace.agent).model or model
+        cancel, names = CancelScope(), sorted(set(map(tool_name, tools)))
+        workspace = self._workspace.with_context(replace(context, cancel=cancel))
+        model = find_agent(workspace, trace.agent).model or model
         trace.model = describe(model)
         trace.scripted |= isinstance(model, ScriptedModel)
-        if trace.agent == MAIN and env.loaded:
-            visible = env.agent_view().catalog()
-            trace.loaded = [name for name in env.loaded if name in visible]
-        run = GraphRunner(
-            env, graph, trace, tools=names, watch=watch, interrupt=self._factory.interrupt
-        )
-        self._running.add(run)
+
+        def keep(paused: Trace) -> None:
+            if not context.overlay:
+                self.paused.save(
+                    Paused(paused, names, isinstance(model, str), dict(context.folders))
+                )
+
+        self._pool.running[cancel] = context.owner
         try:
-            run.go(input)
+            GraphRunner(workspace, graph, trace, tools=names, watch=watch, keep=keep).go(input)
         finally:
-            self._running.discard(run)
+            del self._pool.running[cancel]
             if trace.status == "paused":
-                self.paused.save(Paused(trace, names, named_model=isinstance(model, str)))
-            elif trace.status != "failed":
+                keep(trace)
+            elif trace.status != "failed" and not context.overlay:
                 self.paused.forget(trace.conversation)
+
+
+def _is_open(env: AgentEnvironment, request: str) -> bool:
+    try:
+        return env.library.requests.get(request).status == "pending"
+    except NotFoundError:  # the run will be told that it is no longer on record
+        return False
 
 
 def _file_data(data: bytes) -> dict[str, str]:

@@ -1,103 +1,100 @@
-"""Where an agent's conversations are kept: LangGraph's own savers, opened when first needed."""
+"""A user's stored conversations: listing them, and deleting those that are over."""
 
-import asyncio
-import threading
-from collections.abc import AsyncIterator, Callable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
 
-from filelock import FileLock
-from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-from langgraph.checkpoint.sqlite import SqliteSaver
+from langchain_core.messages import convert_to_messages
 
 from jupyter_skills.agent.environment import AgentEnvironment
-from jupyter_skills.sources.databases import sqlite_file
-from jupyter_skills.sources.databases.postgres import Postgres
-from jupyter_skills.sources.state import STATE, state_path
+from jupyter_skills.agent.running import legacy
+from jupyter_skills.agent.running.checkpoints import CheckpointDatabase
+from jupyter_skills.agent.running.paused import PausedRuns
+from jupyter_skills.errors import ConflictError, NotFoundError, did_you_mean
+from jupyter_skills.sources.store import user_prefix
 
-FILE = "conversations.sqlite"
+_DUE = ("branch:to:", "__start__", "__pregel_tasks")
+"""The channels by which LangGraph says that a node is to run next."""
 
 
-class Conversations(BaseCheckpointSaver[str]):
-    """A checkpointer for `invoke` and `ainvoke` alike, which reconnects by itself."""
+@dataclass(frozen=True)
+class Conversation:
+    """One thread. An `unfinished` one is running, or its last run failed or was stopped."""
+
+    id: str
+    status: Literal["finished", "paused", "unfinished"]
+    updated: datetime
+    prompt: str
+    """The message that began it."""
+
+
+class Conversations:
+    """The conversations of one user, in the workspace's own database."""
 
     def __init__(self, env: AgentEnvironment) -> None:
-        # A clone can bring checkpoints, and the default would call any function that they name.
-        super().__init__(serde=JsonPlusSerializer(allowed_msgpack_modules=None))
         self._env = env
-        self._lock = threading.RLock()
-        self._open: dict[str, Any] = {}  # savers, by the setting `conversations`
+        self._database = CheckpointDatabase.of(env.resources)
+        self._prefix = user_prefix(env.config.org, env.context.user)
 
-    def get_tuple(self, config: RunnableConfig) -> Any:
-        return self._use(lambda saver: saver.get_tuple(config))
+    def all(self) -> list[Conversation]:
+        """The user's conversations, newest first."""
+        found = (self._describe(id, stored) for id, stored in self._threads().items())
+        return sorted(filter(None, found), key=lambda each: each.updated, reverse=True)
 
-    def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
-        yield from self._use(lambda saver: list(saver.list(config, **options)))
+    def prune(self, days: float) -> list[Conversation]:
+        """Delete the finished conversations that have not been used for `days`, and return them."""
+        now, threads = datetime.now(UTC), self._threads()
+        old = [
+            each
+            for each in self.all()
+            if each.status == "finished" and (now - each.updated) / timedelta(days=1) >= days
+        ]
+        for each in old:
+            self._database.delete_thread(threads[each.id])
+        return old
 
-    def put(self, *args: Any, **options: Any) -> Any:
-        return self._use(lambda saver: saver.put(*args, **options))
+    def delete(self, id: str) -> Conversation:
+        """Delete one conversation, whatever its status, unless a cell or a verb is running it."""
+        threads, paused = self._threads(), PausedRuns(self._env)
+        conversation = self._describe(id, threads[id]) if id in threads else None
+        if conversation is None:
+            raise NotFoundError(f"You have no conversation {id!r}.{did_you_mean(id, threads)}")
+        with paused.claim(id):
+            self._database.delete_thread(threads[id])
+            paused.forget(id)
+        return conversation
 
-    def put_writes(self, config: Any, writes: Any, task_id: str, task_path: str = "") -> None:
-        self._use(lambda saver: saver.put_writes(config, writes, task_id, task_path))
+    def claim(self, id: str) -> None:
+        """Take over a conversation of format 1, which has no owner."""
+        if not legacy.is_unowned(self._database, id):
+            raise NotFoundError(f"There is no conversation {id!r} without an owner.")
+        if not legacy.adopt(self._env.resources, self._env.context, id, claim=True):
+            raise ConflictError(f"You have a conversation {id!r} already. Delete that one first.")
 
-    def delete_thread(self, thread_id: str) -> None:
-        self._use(lambda saver: saver.delete_thread(thread_id))
+    def _threads(self) -> dict[str, str]:
+        """The stored id of each of the user's threads, by the id that the user knows."""
+        threads = {id.removeprefix(self._prefix): id for id in self._database.threads(self._prefix)}
+        if legacy.is_heir(self._env.resources, self._env.context, surely=True):
+            earlier = (id for id in self._database.threads("") if id not in threads)
+            threads |= {id: id for id in earlier if legacy.is_unowned(self._database, id)}
+        return threads
 
-    def get_delta_channel_history(self, **options: Any) -> Any:
-        return self._use(lambda saver: saver.get_delta_channel_history(**options))
+    def _describe(self, id: str, stored: str) -> Conversation | None:
+        config: Any = {"configurable": {"thread_id": stored, "checkpoint_ns": ""}}
+        if (last := self._database.get_tuple(config)) is None:
+            return None
+        is_paused = any(channel == "__interrupt__" for _, channel, _ in last.pending_writes or ())
+        is_due = any(name.startswith(_DUE) for name in last.checkpoint["updated_channels"] or ())
+        first = next(self._database.list(config, filter={"step": -1}, limit=1), None)
+        return Conversation(
+            id,
+            "paused" if is_paused else "unfinished" if is_due else "finished",
+            datetime.fromisoformat(last.checkpoint["ts"]),
+            _prompt(first.checkpoint["channel_values"].get("__start__")) if first else "",
+        )
 
-    get_next_version = SqliteSaver.get_next_version  # PostgresSaver counts in the same way
 
-    async def aget_tuple(self, config: RunnableConfig) -> Any:
-        return await asyncio.to_thread(self.get_tuple, config)
-
-    async def alist(self, config: Any, **options: Any) -> AsyncIterator[CheckpointTuple]:
-        for checkpoint in await asyncio.to_thread(list, self.list(config, **options)):
-            yield checkpoint
-
-    async def aput(self, *args: Any, **options: Any) -> Any:
-        return await asyncio.to_thread(self.put, *args, **options)
-
-    async def aput_writes(
-        self, config: Any, writes: Any, task_id: str, task_path: str = ""
-    ) -> None:
-        await asyncio.to_thread(self.put_writes, config, writes, task_id, task_path)
-
-    async def adelete_thread(self, thread_id: str) -> None:
-        await asyncio.to_thread(self.delete_thread, thread_id)
-
-    async def aget_delta_channel_history(self, **options: Any) -> Any:
-        return await asyncio.to_thread(self.get_delta_channel_history, **options)
-
-    def close(self) -> None:
-        with self._lock:
-            while self._open:
-                opened = self._open.popitem()[1]
-                (opened if isinstance(opened, Postgres) else opened.conn).close()
-
-    def _use(self, action: Callable[[Any], Any]) -> Any:
-        setting = self._env.config.conversations
-        with self._lock:
-            if setting not in self._open:
-                self._open[setting] = self._connect(setting)
-            opened = self._open[setting]
-        if not isinstance(opened, Postgres):
-            with sqlite_file.reporting(f"{STATE}/{FILE}"):
-                return action(opened)
-        opened.set_up_checkpoints()
-        from langgraph.checkpoint.postgres import PostgresSaver
-
-        with opened.connection() as connection:
-            return action(PostgresSaver(connection, serde=self.serde))
-
-    def _connect(self, setting: str) -> Any:
-        if setting != "sqlite":
-            return Postgres(setting.removeprefix("$"))
-        root = self._env.root
-        saver = SqliteSaver(sqlite_file.connect(root, FILE), serde=self.serde)
-        # Two switches to WAL at once can fail.
-        with FileLock(state_path(root, "conversations.lock")), sqlite_file.reporting(FILE):
-            saver.setup()
-        saver.conn.execute("PRAGMA synchronous=NORMAL")
-        return saver
+def _prompt(input: Any) -> str:
+    messages = input.get("messages", []) if isinstance(input, dict) else []
+    converted = convert_to_messages(messages if isinstance(messages, list) else [messages])
+    return next((str(message.text) for message in converted if message.type == "human"), "")

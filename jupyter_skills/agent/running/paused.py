@@ -4,12 +4,20 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from jupyter_skills.agent.reporting.trace import Step, Trace, Use
-from jupyter_skills.errors import ConflictError, SkillError
-from jupyter_skills.sources.state import FORMAT, STATE, check_format, state_folder
+from jupyter_skills.agent.environment import AgentEnvironment
+from jupyter_skills.agent.reporting.trace import Trace
+from jupyter_skills.agent.running import legacy
+from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
+from jupyter_skills.sources.disk import write_whole
+from jupyter_skills.sources.state import FORMAT, check_format, state_folder, state_path
+from jupyter_skills.sources.store import user_prefix
+from jupyter_skills.sources.walk import holds_manifest
+
+_UNOWNED = "paused"
+"""Where format 1 kept the runs of all users."""
 
 
 @dataclass(frozen=True)
@@ -20,40 +28,50 @@ class Paused:
     tools: list[str]
     named_model: bool
     """Whether the trace's `model` is a name from which the model can be made again."""
+    folders: dict[str, str] = field(default_factory=dict)
+    """The folders that were mounted for its loaded skills, by the names of their sources."""
 
 
 class PausedRuns:
-    """One file for each, in `.jupyter-skills/paused/`."""
+    """One user's paused runs: a file for each, in a folder of `.jupyter-skills/paused/`."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._folder = root / STATE / "paused"
+    def __init__(self, env: AgentEnvironment) -> None:
+        self._env = env
+        self._root = env.resources.root
+        owner = _digest(user_prefix(env.config.org, env.context.user))
+        self._folder = f"{_UNOWNED}/{owner}"
 
     def all(self) -> list[Paused]:
-        return [run for file in sorted(self._folder.glob("*.json")) if (run := _read(file))]
+        runs = (
+            self._own(state_path(self._root, folder, file.name))
+            for folder in (_UNOWNED, self._folder)
+            for file in sorted(state_path(self._root, folder).glob("*.json"))
+        )
+        return list({run.trace.conversation: run for run in runs if run}.values())
 
     def get(self, conversation: str) -> Paused | None:
-        return _read(self._file(conversation))
+        return next(filter(None, map(self._own, self._files(conversation))), None)
 
     def save(self, run: Paused) -> None:
-        state_folder(self._root)
-        self._folder.mkdir(exist_ok=True)
+        state_folder(self._root, self._folder)
         record = asdict(replace(run, trace=replace(run.trace, files={})))
-        file = self._file(run.trace.conversation)
-        draft = file.with_suffix(".draft")
-        draft.write_text(json.dumps({"format": FORMAT, **record}, default=str))
-        draft.replace(file)
+        text = json.dumps({"format": FORMAT, **record}, default=str)
+        write_whole(self._files(run.trace.conversation)[0], text.encode())
 
     def forget(self, conversation: str) -> None:
-        self._file(conversation).unlink(missing_ok=True)
+        own, unowned = self._files(conversation)
+        if self._own(unowned):
+            unowned.unlink(missing_ok=True)
+        own.unlink(missing_ok=True)
 
     @contextmanager
     def claim(self, conversation: str) -> Iterator[None]:
         """Be the only one to run a conversation. A process that dies lets go."""
         from filelock import FileLock, Timeout
 
-        state_folder(self._root)
-        lock = FileLock(self._file(conversation).with_suffix(".lock"), blocking=False)
+        state_folder(self._root, self._folder)
+        file = self._files(conversation)[0]
+        lock = FileLock(state_path(self._root, self._folder, f"{file.stem}.lock"), blocking=False)
         try:
             lock.acquire()
         except Timeout:
@@ -62,25 +80,46 @@ class PausedRuns:
         try:
             yield
         finally:
-            if not self._file(conversation).exists():
+            if not file.exists():
                 with suppress(OSError):
                     Path(lock.lock_file).unlink()
             lock.release()
 
-    def _file(self, conversation: str) -> Path:
-        return self._folder / f"{hashlib.sha256(conversation.encode()).hexdigest()[:16]}.json"
+    def _files(self, conversation: str) -> list[Path]:
+        name = f"{_digest(conversation)}.json"
+        return [state_path(self._root, top, name) for top in (self._folder, _UNOWNED)]
+
+    def _own(self, file: Path) -> Paused | None:
+        """Read a run, unless it is of format 1 and another user's."""
+        run = _read(file)
+        if run is None or file.parent.name != _UNOWNED:
+            return run
+        try:
+            sources = [self._env.library.requests.locate(id)[0] for id in run.trace.requests]
+        except NotFoundError:  # they lie in a personal source of somebody else
+            return None
+        is_personal = any(source.scope == "user" for source in sources)
+        return (
+            run if is_personal or legacy.is_heir(self._env.resources, self._env.context) else None
+        )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _read(file: Path) -> Paused | None:
     try:
         record = json.loads(file.read_bytes())
+        from pydantic import TypeAdapter
+
         check_format(record.pop("format"), str(file))
-        fields = record.pop("trace")
-        fields["steps"] = [Step(**step) for step in fields["steps"]]
-        fields["skills"] = {name: Use(**use) for name, use in fields["skills"].items()}
-        return Paused(Trace(**fields), **record)
+        run = TypeAdapter(Paused).validate_python(record)
+        # A record may have come with a clone, so it mounts nothing but a skill's own folder.
+        skills = {name: path for name, path in run.folders.items() if holds_manifest(path)}
+        return replace(run, folders=skills)
     except FileNotFoundError:
         return None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OSError):
         message = "This record of a paused run is damaged. Delete it; its requests stay open."
         raise SkillError(message, path=str(file)) from None

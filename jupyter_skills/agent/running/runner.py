@@ -6,17 +6,20 @@ import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import ensure_config
 
 from jupyter_skills.agent import models
-from jupyter_skills.agent.cancel import Cancelled, CancelScope, current_cancel_scope
 from jupyter_skills.agent.environment import AgentEnvironment
+from jupyter_skills.agent.graph.call import CONTEXT_KEY
 from jupyter_skills.agent.reporting.recorder import MODES, Recorder
 from jupyter_skills.agent.reporting.trace import Trace
+from jupyter_skills.agent.running.stopping import CancelHandler
 from jupyter_skills.agent.specs import agent_of, agent_specs
+from jupyter_skills.cancel import Cancelled
 from jupyter_skills.errors import SkillError
 
 TOKEN_SECONDS = 0.1
@@ -25,7 +28,11 @@ UNWIND_SECONDS = 1
 
 
 class GraphRunner:
-    """The graph works on another thread, so stopping need not wait for a provider's answer."""
+    """Drives one run, in the context of `env`, whose cancel scope stops it.
+
+    The graph works on another thread, so stopping need not wait for a provider's answer. `keep` is
+    given the trace whenever a request is added, so that the run can go on even after a kill.
+    """
 
     def __init__(
         self,
@@ -35,17 +42,19 @@ class GraphRunner:
         *,
         tools: Collection[str],
         watch: Callable[[Trace], object] | None,
-        interrupt: Callable[[], None],
+        keep: Callable[[Trace], None],
     ) -> None:
         self._env = env
         self._graph = graph
         self._trace = trace
         self._watch = watch
-        self._interrupt = interrupt
+        self._keep = keep
         self._recorder = Recorder(env, trace)
-        self._cancel = CancelScope(tools)
+        assert env.context.cancel
+        self._cancel = env.context.cancel
+        self._handler = CancelHandler(self._cancel, tools)
         self._model_errors = _ModelErrors()
-        self._config = {"configurable": {"thread_id": trace.conversation}}
+        self._config = {"configurable": {"thread_id": trace.conversation, CONTEXT_KEY: env.context}}
         self._over = threading.Event()
         self._unwound = threading.Event()
 
@@ -55,45 +64,49 @@ class GraphRunner:
         trace.status, trace.error, trace.requests = "running", None, []
         context = contextvars.copy_context()
         try:
-            threading.Thread(target=context.run, args=(self._work, input), daemon=True).start()
-            while not self._over.wait(0.2):  # a signal may have reached another thread
-                pass
+            with (
+                suppress(Cancelled),
+                self._cancel.stopping(self._over.set),
+                self._cancel.stopping(self._handler.interrupt),
+            ):
+                try:
+                    threading.Thread(
+                        target=context.run, args=(self._work, input), daemon=True
+                    ).start()
+                    while not self._over.wait(0.2):  # a signal may have reached another thread
+                        pass
+                finally:
+                    self._cancel.cancel()
         finally:
-            self._cancel.set()
             trace.seconds += time.monotonic() - started
             _bring_to_rest(trace)
-            if not self._unwound.is_set():
-                self._interrupt()
-                self._unwound.wait(UNWIND_SECONDS)
-
-    def stop(self) -> None:
-        """End the run from any thread."""
-        self._cancel.set()
-        self._over.set()
+            self._unwound.wait(UNWIND_SECONDS)
 
     def _work(self, input: dict[str, Any] | None) -> None:
-        current_cancel_scope.set(self._cancel)
         with suppress(Cancelled):
             try:
                 self._stream(input)
                 self._conclude()
             except BaseException as error:
-                with self._cancel.deferred():
+                with self._cancel.shielded():
                     self._trace.status, self._trace.error = "failed", self._explain(error)
         self._unwound.set()
         self._over.set()
 
     def _stream(self, input: dict[str, Any] | None) -> None:
-        config = {**self._config, "callbacks": [self._cancel, self._model_errors]}
-        told = 0.0
+        config = {**self._config, "callbacks": [self._handler, self._model_errors]}
+        told, kept = 0.0, set(_waiting(self._trace))
         with closing(self._graph.stream(input, config, stream_mode=MODES, subgraphs=True)) as parts:
             for namespace, mode, data in parts:
-                with self._cancel.deferred():
+                with self._cancel.shielded():
                     self._recorder.add(namespace, mode, data)
+                    if mode != "messages" and not kept.issuperset(ids := _waiting(self._trace)):
+                        kept.update(ids)
+                        self._keep(replace(self._trace, status="paused", requests=ids))
                     if self._watch and (mode != "messages" or time.monotonic() > told):
                         told = time.monotonic() + TOKEN_SECONDS
                         if self._watch(self._trace) is True:
-                            self.stop()
+                            self._cancel.cancel()
                             raise Cancelled
 
     def _conclude(self) -> None:
@@ -102,11 +115,10 @@ class GraphRunner:
         if not all(isinstance(value, dict) and "requests" in value for value in asked):
             message = "A tool paused the run with an interrupt of its own. To answer that, invoke"
             raise SkillError(f"{message} the graph from `create_agent` yourself.")
-        with self._cancel.deferred():
+        with self._cancel.shielded():
             trace.files = {path: _data(f) for path, f in state.values.get("files", {}).items()}
             # A subagent that pauses holds up its caller, whose own requests are not in `asked`.
-            waiting = (step.request for step in trace.steps if step.state == "pending")
-            trace.requests = [id for id in waiting if id]
+            trace.requests = _waiting(trace)
             trace.status = "paused" if asked else "finished"
 
     def _explain(self, error: BaseException) -> str:
@@ -126,6 +138,10 @@ class _ModelErrors(BaseCallbackHandler):
 
     def on_llm_error(self, error: BaseException, **details: Any) -> None:
         self.agents[error] = agent_of(ensure_config()["metadata"])
+
+
+def _waiting(trace: Trace) -> list[str]:
+    return [step.request for step in trace.steps if step.state == "pending" and step.request]
 
 
 def _bring_to_rest(trace: Trace) -> None:

@@ -30,9 +30,8 @@ def run(workspace: Workspace, args: Namespace) -> Changes | Preview:
     folder = Path(args.name).expanduser().resolve()
     if _choose(workspace.library, args.name, None) or not folder.is_dir():
         return _publish(workspace, args.name, args)
-    with Workspace(workspace.root) as wider:
-        wider.subscribe(workspace.notify)
-        return _publish(wider, f"/skills/{wider.mount(folder)}", args)
+    wider = workspace.with_folder(folder)
+    return _publish(wider, f"/skills/{list(wider.sources)[-1]}", args)
 
 
 def _publish(workspace: Workspace, name: str, args: Namespace) -> Changes | Preview:

@@ -22,7 +22,7 @@ def run(shell: InteractiveShell, line: str, cell: str) -> None:
     for name in args.tool:
         if name not in variables:
             parser.error(f"There is no Python function {name!r}.{did_you_mean(name, variables)}")
-    agent, conversations = find_agent(workspace, args.agent).name, workspace.agents.conversations
+    agent, conversations = find_agent(workspace, args.agent).name, workspace.agents.current
     if args.new or agent not in conversations:
         conversations[agent] = uuid.uuid4().hex
     model = workspace.agents.choose(variables.get(args.model, args.model))

@@ -9,7 +9,6 @@ from typing import Any
 
 from jupyter_skills.current import current_workspace
 from jupyter_skills.errors import Problem
-from jupyter_skills.notebook import open_cards
 from jupyter_skills.notebook.sidebar.protocol import PROTOCOL, FromKernel, Update, Whole
 from jupyter_skills.notebook.sidebar.view import View
 from jupyter_skills.notebook.sidebar.watcher import Watcher
@@ -66,7 +65,7 @@ class Publisher:
                 self._send(Update(kind="update", parts=parts))
             self._sent = encoded
             if "requests" in parts:
-                open_cards.refresh()
+                workspace.notify(elsewhere=True)
             if (folders := self.view.folders()) != self._watcher.folders:
                 self._watcher.close()
                 self._watcher = Watcher(folders, self._changed.set)

@@ -44,7 +44,7 @@ class View:
         """A cheap token for all that no watch on the folders shows."""
         try:
             library = self.workspace.library
-            memory = [library.memory.fingerprint(name) for name in library.memory.files]
+            memory = [library.memory.fingerprint(name) for name in library.memory.names]
             return self.workspace.config, library.revision(), memory, self.folders()
         except (SkillError, OSError) as error:
             return str(error)

@@ -47,10 +47,10 @@ class Panel:
         self._tabs.observe(lambda _: self._draw(), "selected_index")
         refresh = self._button("Refresh", self._draw)
         self._widget = ipywidgets.VBox([self._tabs, ipywidgets.HBox([refresh, self._notice])])
+        workspace.subscribe(self._draw)
 
     def show(self) -> None:
         self._draw()
-        self._workspace.subscribe(self._draw)
         show(self._widget, self._views["Skills"].value, "The panel needs a front end with widgets.")
 
     def _draw(self) -> None:

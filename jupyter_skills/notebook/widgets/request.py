@@ -8,7 +8,6 @@ from jupyter_skills.changes.change import Change
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.result import Message, render
 from jupyter_skills.errors import SkillError
-from jupyter_skills.notebook import open_cards
 from jupyter_skills.notebook.widgets.live import html_view, show
 from jupyter_skills.workspace import Workspace
 
@@ -29,8 +28,7 @@ class RequestCard:
         self._controls = ipywidgets.HBox([approve, reject, self._reason])
         layout = {"border": "1px solid var(--jp-border-color1, gray)", "padding": "8px"}
         self.widget = ipywidgets.VBox([self._body, self._controls, self._error], layout=layout)
-        self._unsubscribe = workspace.subscribe(self._follow)
-        open_cards.followers.add(self._follow)
+        self._unsubscribe = workspace.subscribe(self._follow, elsewhere=True)
         self._draw(request)
 
     def _reject(self) -> Change:
@@ -57,7 +55,6 @@ class RequestCard:
         if request.status != "pending":
             self.widget.children = [self._body]
             self._unsubscribe()
-            open_cards.followers.discard(self._follow)
 
 
 def show_request(workspace: Workspace, request: Change) -> None:

@@ -1,0 +1,68 @@
+"""The sandboxes that stay up between commands, for every user of a workspace."""
+
+import threading
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from jupyter_skills.cancel import CancelScope
+from jupyter_skills.context import RunContext
+from jupyter_skills.sandbox.base import Sandbox
+
+MAX_IDLE = 8
+"""How many sandboxes stay up between commands."""
+
+
+@dataclass
+class Slot:
+    """The place of one sandbox, which runs one command at a time."""
+
+    owner: Hashable
+    sandbox: Sandbox | None = None
+    tenant: Hashable = None
+    """Whoever used the sandbox last."""
+    closing: CancelScope = field(default_factory=CancelScope)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    users: int = 0
+
+    def close(self) -> None:
+        self.closing.cancel()
+        with self.lock:
+            if self.sandbox:
+                self.sandbox.close()
+            self.sandbox = None
+
+
+class SandboxPool:
+    """Hands out slots by key, and closes the sandboxes that have been idle longest."""
+
+    def __init__(self) -> None:
+        self._slots: dict[Hashable, Slot] = {}  # the longest unused comes first
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def slot(self, key: Hashable, owner: Hashable) -> Iterator[Slot]:
+        """Wait for the slot of a key, and hold it."""
+        with self._lock:
+            slot = self._slots[key] = self._slots.pop(key, Slot(owner))
+            slot.users += 1
+        try:
+            with slot.lock:
+                yield slot
+        finally:
+            with self._lock:
+                slot.users -= 1
+                idle = [key for key, other in self._slots.items() if not other.users]
+                surplus = [self._slots.pop(key) for key in idle[:-MAX_IDLE]]
+            for old in surplus:
+                old.close()
+
+    def close(self, context: RunContext | None = None) -> None:
+        """End the sandboxes of the context's owner, or all. The next command starts a new one."""
+        with self._lock:
+            keys = [k for k, s in self._slots.items() if not context or s.owner == context.owner]
+            slots = [self._slots.pop(key) for key in keys]
+        for slot in slots:
+            slot.closing.cancel()
+        for slot in slots:
+            slot.close()
