@@ -1,7 +1,9 @@
-"""Turning a model's name into a model, and its failures into one clear message."""
+"""Turning a model's name or mapping into a model, and its failures into one clear message."""
 
+import os
 import re
 import textwrap
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from deepagents.profiles.provider import apply_provider_profile
@@ -10,70 +12,195 @@ from langchain_core import exceptions
 from langchain_core.language_models import BaseChatModel
 
 from jupyter_skills.agent.scripted import ScriptedModel
+from jupyter_skills.config.model_spec import ModelSpec
 from jupyter_skills.errors import SkillError, UnavailableError
+
+TIME_LIMIT = 600.0
+"""The seconds that one call of a model may take, unless the model has a `timeout`."""
+OLLAMA_CONTEXT = 32_768
+"""Ollama's own default of 4,096 tokens would cut an agent's first request, and say nothing."""
 
 _EXAMPLE = "anthropic:claude-sonnet-4-6"
 NO_MODEL = (
     f'No model is set. Set `current_workspace().model = "{_EXAMPLE}"`, or `model` in skills.yaml.'
     " To do without a key, use `jupyter_skills.testing.ScriptedModel`."
 )
+_NAME, _TIMEOUT = "jupyter_skills_model", "jupyter_skills_timeout"
+_KEY_VARIABLES = {
+    "anthropic": "ANTHROPIC_API_KEY",
+    "google_genai": "GOOGLE_API_KEY",
+    "openai": "OPENAI_API_KEY",
+}
 _NO_KEY = re.compile(r"api.key|credentials", re.IGNORECASE)
 _WAYS_OUT: dict[type[Exception], str] = {
     exceptions.ModelAuthenticationError: "Check the key.",
     exceptions.ModelNotFoundError: "Check the model's name.",
     exceptions.ModelConnectionError: "Check the network and the provider's address.",
+    ConnectionError: "Check the network and the provider's address.",
     exceptions.ContextOverflowError: "Begin again with `--new`; `%skills context` shows the sizes.",
 }
+_AGAIN = "The conversation is kept, so you can try again."
+_CHAT_COMPLETIONS = (
+    "Check the model's name. If the server has chat completions only, give the model as"
+    " `{name: ..., base_url: ...}`."
+)
+_secrets: set[str] = set()
+"""The keys that mappings have held. A server may quote one in an error."""
 
 
 def resolve(model: Any, **options: Any) -> BaseChatModel:
-    """Return a chat model as it is, or make the one of that name as Deep Agents would."""
+    """Return a chat model as it is, or make the one that a name or a mapping describes."""
     if isinstance(model, BaseChatModel):
-        return model
-    if model is None:
-        raise UnavailableError(NO_MODEL)
-    if not isinstance(model, str) or not model.strip():
-        message = f'A model is a name such as "{_EXAMPLE}", or a LangChain chat model:'
-        raise SkillError(f"{message} not {textwrap.shorten(repr(model), 80)}.")
+        return _with_enough_context(model)
+    spec = _spec(model)
+    name, settings = describe(spec), _settings(spec) | options
     try:
-        made: BaseChatModel = init_chat_model(model, **apply_provider_profile(model) | options)
+        made: BaseChatModel = init_chat_model(spec.name, **settings)
     except ImportError as error:
         named = re.search(r"langchain[-_][\w-]+", str(error))
         way = f"Install it with `%pip install {named[0].replace('_', '-')}`." if named else error
-        raise UnavailableError(f"The model {model} needs its provider's package. {way}") from None
+        raise UnavailableError(f"The model {name} needs its provider's package. {way}") from None
     except Exception as error:  # each provider has errors of its own
         if "infer model provider" in str(error):
-            message = f'No provider is known for the model {model!r}. Write it like "{_EXAMPLE}".'
+            message = f'No provider is known for the model {name!r}. Write it like "{_EXAMPLE}".'
             raise UnavailableError(message) from None
-        raise failure(model, error) from None
-    return made
+        raise failure(name, error) from None
+    timeout = spec.options.get("timeout", TIME_LIMIT)
+    made.metadata = {**(made.metadata or {}), _NAME: name, _TIMEOUT: timeout}
+    return _with_enough_context(made)
 
 
 def describe(model: Any) -> str:
-    """Name a model for a person."""
-    if isinstance(model, str):
-        return model
+    """Name a model for a person. The name never holds a key."""
+    if isinstance(model, str | ModelSpec | Mapping):
+        return str(_spec(model))
     if isinstance(model, ScriptedModel):
         return "ScriptedModel"
+    if given := (getattr(model, "metadata", None) or {}).get(_NAME):
+        return str(given)
     name = getattr(model, "model_name", None) or getattr(model, "model", None)
     return f"{type(model).__name__}({name})" if isinstance(name, str) else type(model).__name__
 
 
-def failure(model: str, error: BaseException) -> SkillError:
-    """Explain an error from the provider of the model named `model`."""
+def time_limit(model: BaseChatModel) -> float:
+    """The seconds that one call of a model may take, its client's retries included."""
+    if given := (model.metadata or {}).get(_TIMEOUT):
+        return float(given)
+    own = (
+        getattr(model, key, 0) for key in ("timeout", "request_timeout", "default_request_timeout")
+    )
+    return max([TIME_LIMIT, *(seconds for seconds in own if isinstance(seconds, int | float))])
+
+
+def failure(model: Any, error: BaseException) -> SkillError:
+    """Explain an error from the provider of `model`."""
     if isinstance(error, SkillError):
         return error
-    status = getattr(error, "status_code", None)
-    if status is None and _NO_KEY.search(str(error)):
-        variable = re.search(r"\b[A-Z_]+_API_KEY\b", str(error))
-        name = variable[0] if variable else "the provider's variable, such as ANTHROPIC_API_KEY,"
-        message = f"The model {model} has no key. Set {name} in the environment, and try again."
+    name, status, reason = describe(model), _status(error), _reason(error)
+    if status is None and _NO_KEY.search(reason):
+        named = re.search(r"\b[A-Z_]+_API_KEY\b", reason)
+        variable = named[0] if named else _KEY_VARIABLES.get(name.partition(":")[0])
+        variable = variable or "the provider's variable, such as ANTHROPIC_API_KEY,"
+        message = f"The model {name} has no key. Set {variable} in the environment, and try again."
         return UnavailableError(message)
-    body = getattr(error, "body", None)
-    body = body.get("error", body) if isinstance(body, dict) else None
-    reason = body.get("message") if isinstance(body, dict) else None
-    reason = textwrap.shorten(str(reason or error), 500).rstrip(".") or type(error).__name__
     ways = (way for kind, way in _WAYS_OUT.items() if isinstance(error, kind))
-    way = next(ways, "The conversation is kept, so you can try again.")
-    failed = f"failed with HTTP {status}" if status else "failed"
-    return UnavailableError(f"The model {model} {failed}: {reason}. {way}")
+    way = next(ways, "Check the key." if _NO_KEY.search(reason) else _AGAIN)
+    address = str(getattr(getattr(error, "request", None), "url", ""))
+    if status == 404 and address.endswith("/responses") and "//api.openai.com/" not in address:
+        way = _CHAT_COMPLETIONS
+    failed = f"failed with HTTP {status}" if status and status >= 400 else "failed"
+    reason = textwrap.shorten(reason, 500).rstrip(".")
+    return UnavailableError(f"The model {name} {failed}: {reason}. {way}")
+
+
+def redact(error: BaseException) -> None:
+    """Take keys out of an error's text, which LangGraph stores with the conversation."""
+    error.args = tuple(_without_keys(arg) if isinstance(arg, str) else arg for arg in error.args)
+
+
+def _spec(model: Any) -> ModelSpec:
+    if isinstance(model, ModelSpec):
+        return model
+    if isinstance(model, Mapping):
+        return ModelSpec.from_mapping(model)
+    if model is None:
+        raise UnavailableError(NO_MODEL)
+    if not isinstance(model, str) or not model.strip():
+        message = f'A model is a name such as "{_EXAMPLE}", a mapping, or a LangChain chat model:'
+        raise SkillError(f"{message} not {textwrap.shorten(repr(model), 80)}.")
+    return ModelSpec(model)
+
+
+def _settings(spec: ModelSpec) -> dict[str, Any]:
+    """The keywords for a model's class: Deep Agents' defaults, then ours, then the author's."""
+    provider = spec.name.partition(":")[0]
+    given = {key: _expand(key, value) for key, value in spec.options.items()}
+    defaults = dict(apply_provider_profile(spec.name))
+    if provider == "ollama":
+        timeout = {"timeout": given.pop("timeout", TIME_LIMIT)}
+        given["client_kwargs"] = timeout | given.get("client_kwargs", {})
+        if "max_tokens" in given:  # the class would ignore it
+            given["num_predict"] = given.pop("max_tokens")
+    elif provider in _KEY_VARIABLES:
+        defaults["timeout"] = TIME_LIMIT
+        if "base_url" in given and not os.environ.get(_KEY_VARIABLES[provider]):
+            defaults["api_key"] = "unused"  # a local server needs none, but the client does
+    if provider == "openai":
+        defaults["stream_usage"] = True
+        if "base_url" in given:
+            defaults["use_responses_api"] = False
+    return defaults | given
+
+
+def _expand(key: str, value: Any) -> Any:
+    """Replace each `$NAME` with that variable's value, and note the values that are secret."""
+    if isinstance(value, Mapping):
+        return {name: _expand(str(name), each) for name, each in value.items()}
+    if isinstance(value, str) and re.fullmatch(r"\$[A-Za-z_]\w*", value):
+        if not os.environ.get(value[1:]):
+            raise UnavailableError(f"The model's `{key}` is {value}, which is not set. Set it.")
+        value = os.environ[value[1:]]
+    if isinstance(value, str) and re.search(r"key|token|secret|password|auth", key, re.IGNORECASE):
+        _secrets.update(word for word in value.split() if len(word) >= 8)
+    return value
+
+
+def _with_enough_context(model: BaseChatModel) -> BaseChatModel:
+    """Tell Ollama and Deep Agents one size of context, so that no request is cut in silence."""
+    if model._llm_type != "chat-ollama":
+        return model
+    size = getattr(model, "num_ctx", None) or OLLAMA_CONTEXT
+    profile = {**(model.profile or {}), "max_input_tokens": size}
+    return model.model_copy(update={"num_ctx": size, "profile": profile})
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def _status(error: BaseException) -> int | None:
+    codes = (getattr(e, key, None) for e in _causes(error) for key in ("status_code", "code"))
+    return next((code for code in codes if isinstance(code, int) and code > 0), None)
+
+
+def _reason(error: BaseException) -> str:
+    """The provider's own words, without the wrapping that its client gives them."""
+    reason = str(error) or type(error).__name__
+    if callable(errors := getattr(error, "errors", None)):  # pydantic's text quotes the settings
+        reason = "; ".join(" ".join([*map(str, each["loc"]), each["msg"]]) for each in errors())
+    for cause in _causes(error):
+        body = getattr(cause, "body", None) or getattr(cause, "details", None)
+        body = body.get("error", body) if isinstance(body, dict) else None
+        if isinstance(body, dict) and body.get("message"):
+            reason = str(body["message"])
+            break
+    return _without_keys(reason)
+
+
+def _without_keys(text: str) -> str:
+    keys = (os.environ.get(variable, "") for variable in _KEY_VARIABLES.values())
+    for secret in [*_secrets, *(key for key in keys if len(key) >= 8)]:
+        text = text.replace(secret, "[key]")
+    return text

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jupyter_skills.agent.environment import AgentEnvironment
+from jupyter_skills.config.model_spec import ModelSpec
 from jupyter_skills.errors import NotFoundError, did_you_mean
 from jupyter_skills.sources.paths import MEMORY, normalise, within
 
@@ -21,7 +22,7 @@ class AgentSpec:
     prefixes: tuple[str, ...] | None = None
     """The virtual paths below which its skills lie, or None if it has them all."""
     system_prompt: str | None = None
-    model: str | None = None
+    model: str | ModelSpec | None = None
 
     @property
     def reason(self) -> str:

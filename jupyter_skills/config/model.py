@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from jupyter_skills.changes.rules import Rule
+from jupyter_skills.config.model_spec import ModelSpec
 
 DEFAULT_SOURCES = {
     "claude": ".claude/skills",
@@ -55,7 +56,7 @@ class SubagentConfig:
     description: str
     system_prompt: str = ""
     skills: tuple[str, ...] = ()
-    model: str | None = None
+    model: str | ModelSpec | None = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Config:
     memory: tuple[str, ...] = ()
     permissions: tuple[Rule, ...] = ()
     subagents: tuple[SubagentConfig, ...] = ()
-    model: str | None = None
+    model: str | ModelSpec | None = None
     system_prompt: str | None = None
     max_steps: int = 50
     """How often an agent may call its model in one run."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pydantic
+import yaml
 
 from jupyter_skills.changes.rules import Rule
 from jupyter_skills.config.checks import Mistake, mistakes
@@ -18,6 +19,7 @@ from jupyter_skills.config.model import (
     SourceSpec,
     SubagentConfig,
 )
+from jupyter_skills.config.model_spec import EXAMPLE, ModelSpec
 from jupyter_skills.errors import ConfigError, SkillError, did_you_mean
 from jupyter_skills.skill.files import decode
 from jupyter_skills.skill.yaml_text import Document, Key, YamlError, load
@@ -50,7 +52,7 @@ def read_config(data: bytes, root: Path) -> tuple[Config, frozenset[str]]:
     mistake = next(_wrong_keys(document), None)
     if mistake is None:
         try:
-            config = _adapter().validate_python(values)
+            config = _adapter().validate_python(_with_models(values, document))
         except pydantic.ValidationError as error:
             mistake = _explain(error.errors()[0])
         else:
@@ -81,6 +83,35 @@ def _parse(data: bytes) -> Document:
     if document.value and not isinstance(document.value, dict):
         raise ConfigError("This must be a mapping of `key: value`.", path=CONFIG, line=1)
     return document
+
+
+def _with_models(values: dict[str, Any], document: Document, key: Key = ()) -> dict[str, Any]:
+    """Put a `ModelSpec` in place of each model that is a mapping, here and in the subagents."""
+    values, here = dict(values), (*key, "model")
+    if not key and isinstance(values.get("subagents"), list):
+        values["subagents"] = [
+            _with_models(each, document, ("subagents", n)) if isinstance(each, dict) else each
+            for n, each in enumerate(values["subagents"])
+        ]
+    try:
+        if isinstance(values.get("model"), list):
+            raise ConfigError(f"`model` must be a name, or a mapping such as {EXAMPLE}.")
+        if isinstance(values.get("model"), dict):
+            values["model"] = ModelSpec.from_mapping(_typed(values["model"], document, here))
+    except ConfigError as error:
+        raise ConfigError(error.message, path=CONFIG, line=_line(document, here)) from None
+    return values
+
+
+def _typed(value: Any, document: Document, key: Key) -> Any:
+    """Read numbers, `true`, `false` and `null` as such, for settings whose types we do not know."""
+    if isinstance(value, dict):
+        return {name: _typed(each, document, (*key, name)) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_typed(each, document, (*key, n)) for n, each in enumerate(value)]
+    is_quoted = key in document.lines and key not in document.plain
+    is_typed = re.fullmatch(r"-?\d{1,18}(\.\d+)?|[Tt]rue|[Ff]alse|null|~|", value)
+    return yaml.safe_load(value) if is_typed and not is_quoted and key[-1] != "api_key" else value
 
 
 def _wrong_keys(document: Document) -> Iterator[Mistake]:

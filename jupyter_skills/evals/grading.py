@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from jupyter_skills.agent import models
+from jupyter_skills.agent.graph.replies import checked
 from jupyter_skills.agent.reporting.narration import clip
 from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.errors import SkillError
@@ -44,7 +45,7 @@ def grade(model: Any, case: Case, trace: Trace, made: dict[str, bytes]) -> list[
     }
     messages = [("system", _INSTRUCTIONS), ("user", json.dumps(record, ensure_ascii=False))]
     try:
-        reply = model.invoke(messages, {"metadata": {"lc_agent_name": GRADER}})
+        reply = checked(model, model.invoke, messages, {"metadata": {"lc_agent_name": GRADER}})
     except Exception as error:  # each provider has errors of its own
         raise models.failure(models.describe(model), error) from None
     text = str(reply.text)

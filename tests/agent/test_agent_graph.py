@@ -243,7 +243,7 @@ def opaque(x: Workspace):
         ({"model": None}, "No model is set"),
         ({"model": 3}, "A model is a name"),
         ({"model": "nobody-knows"}, "No provider is known"),
-        ({"model": "ollama:llama3"}, "pip install langchain-ollama"),
+        ({"model": "groq:llama3"}, "pip install langchain-groq"),
         ({"tools": [undocumented]}, "needs a docstring"),
         ({"tools": [grep]}, "has a tool 'grep' already"),
         ({"tools": [opaque]}, "cannot pass the arguments"),

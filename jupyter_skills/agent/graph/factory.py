@@ -17,6 +17,7 @@ from jupyter_skills.agent.graph.backend import composite
 from jupyter_skills.agent.graph.call import CallEnvironment
 from jupyter_skills.agent.graph.eval_tool import InterpreterMiddleware
 from jupyter_skills.agent.graph.prompt import MemoryMiddleware, SkillsMiddleware
+from jupyter_skills.agent.graph.replies import ReplyMiddleware, summarization
 from jupyter_skills.agent.graph.sessions import SessionKey, SessionPool
 from jupyter_skills.agent.graph.steps import StepLimitMiddleware
 from jupyter_skills.agent.graph.tools import as_tools
@@ -98,15 +99,17 @@ class AgentFactory:
     ) -> Any:
         env = self._env
         sandbox = AgentSandbox(Sandboxes(env), env.agent_view(spec.prefixes), spec.name)
+        backend = composite(env, spec, sandbox)
         middleware = [
+            summarization(model, backend),
             StepLimitMiddleware(env, spec.name),
             ApprovalMiddleware(env),
             sandbox.middleware(),
             _WorkspaceInterpreter(env, spec),
             SkillsMiddleware(env, spec),
             *extra,
+            ReplyMiddleware(),
         ]
-        backend = composite(env, spec, sandbox)
         # An empty list makes the place that our middleware of the same name takes.
         return create_deep_agent(
             model, tools, backend=backend, skills=[], middleware=middleware, **options

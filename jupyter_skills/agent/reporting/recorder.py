@@ -54,10 +54,6 @@ class Recorder:
         if message.text.strip() or id in self._steps:
             step = self._step(id, parent)
             step.text, step.state = str(message.text), "done"
-        for number, call in enumerate(message.invalid_tool_calls):
-            step = self._step(f"{id}.{number}", parent)
-            step.tool, step.state = call["name"] or "a tool", "error"
-            step.text = f"The model's arguments are not JSON: {call['args']}"
 
     def _result(self, parent: str | None, message: ToolMessage) -> None:
         steps = reversed(self._trace.below(parent))

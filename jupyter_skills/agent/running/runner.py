@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.exceptions import ModelError
 from langchain_core.runnables import ensure_config
 
 from jupyter_skills.agent import models
@@ -122,7 +123,7 @@ class GraphRunner:
             trace.status = "paused" if asked else "finished"
 
     def _explain(self, error: BaseException) -> str:
-        if agent := self._model_errors.agents.get(error):
+        if (agent := self._model_errors.agents.get(error, "")) or isinstance(error, ModelError):
             own = {spec.name: spec.model for spec in agent_specs(self._env)}.get(agent)
             error = models.failure(own or self._trace.model, error)
         if isinstance(error, SkillError):

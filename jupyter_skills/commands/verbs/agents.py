@@ -64,7 +64,7 @@ def _facts(workspace: Workspace, spec: AgentSpec) -> AgentFacts:
             unseen[path] = "a rule denies reading it" if spec.reaches(path) else "not named"
     loaded = workspace.loaded if spec.name == MAIN else ()
     return AgentFacts(
-        *(spec.name, spec.description, spec.reason, spec.model),
+        *(spec.name, spec.description, spec.reason, str(spec.model) if spec.model else None),
         skills=[skill.path for skill in catalog.values()],
         loaded=[name for name in loaded if name in catalog],
         unseen=unseen,
