@@ -20,7 +20,10 @@ _SYSTEM = (
     *(f"/opt/homebrew/{name}" for name in ("bin", "Cellar", "lib", "opt", "share")),
     *(f"/etc/{name}" for name in ("alternatives", "fonts", "ld.so.cache", "localtime")),
     *(f"/etc/{name}" for name in ("mime.types", "ssl/openssl.cnf", "crypto-policies")),
+    *(f"/etc/{name}" for name in ("libreoffice", "papersize", "ImageMagick-6", "ImageMagick-7")),
 )
+_JAVA_SETTINGS = "java*/*"
+"""Below `/etc`. Java does not start without them. Those of `management` can hold passwords."""
 _NETWORK = (
     *(f"/etc/{name}" for name in ("hosts", "nsswitch.conf", "resolv.conf", "services")),
     *(f"/etc/{name}" for name in ("ssl/certs", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust")),
@@ -52,6 +55,7 @@ class ReadAllowlist:
         self.node_modules = self.node.parent.parent / "lib/node_modules" if self.node else None
 
         wanted = [*map(Path, _SYSTEM + _NETWORK if network else _SYSTEM), *self._python()]
+        wanted += [path for path in Path("/etc").glob(_JAVA_SETTINGS) if path.name != "management"]
         if self.node:
             wanted += [self.node, self.node.parent.parent / "lib"]
         granted = {part for path in wanted for part in self._grant(path)}

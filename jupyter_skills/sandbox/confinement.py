@@ -3,47 +3,31 @@
 import json
 import os
 import shutil
-import subprocess
+import socket
 import sys
 from collections.abc import Iterable, Mapping
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
-from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sandbox.allowlist import ReadAllowlist
-from jupyter_skills.sandbox.guest.protocol import KIT, SKILLS, TEMP, WORK
+from jupyter_skills.sandbox.guest.protocol import HOME, KIT, SKILLS, TEMP, WORK
 
 GUEST = (sys.executable, "-E", "-S", "-B", "-m", "guest", "serve")
+USER = "sandbox"
 
 _NAMESPACES = ("--unshare-all", "--cap-drop", "ALL", "--new-session", "--as-pid-1")
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 _MACHINE_FACTS = ("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu")
-_WAYS_OUT = {
-    "bubblewrap": "install bubblewrap (`apt install bubblewrap`) and allow user namespaces",
-    "nono": "`pip install nono-py` on macOS, or on Linux 5.13 or later with Landlock",
-}
-
-
-def choose(provider: str) -> str:
-    """Name the first local provider that `provider` admits and that works here."""
-    obstacles = {}
-    for name in _WAYS_OUT if provider == "local" else [provider]:
-        obstacle = _try_bwrap(shutil.which("bwrap")) if name == "bubblewrap" else _try_nono()
-        if obstacle is None:
-            return name
-        obstacles[name] = obstacle
-    causes = " ".join(f"{name}: {obstacle.rstrip('.')}." for name, obstacle in obstacles.items())
-    ways = "; or ".join(_WAYS_OUT[name] for name in obstacles)
-    other = "daytona" if provider == "local" else "local"
-    raise UnavailableError(
-        f"Scripts run only in a sandbox, and there is none. {causes} To get one, {ways}; "
-        f"or set `sandbox: {{provider: {other}}}` in skills.yaml."
-    )
+_ACCOUNTS = ("/etc/passwd", "/etc/group", "/etc/nsswitch.conf")
 
 
 def under_bubblewrap(folder: Path, reach: ReadAllowlist, network: bool) -> list[str]:
     """The command that starts the guest as the first process of new namespaces."""
+    etc = {"passwd": f"{USER}:x:{os.getuid()}:{os.getgid()}::{HOME}:/bin/sh\n"}
+    etc["group"] = f"{USER}:x:{os.getgid()}:\n"
+    if not network:
+        etc["hosts"] = f"127.0.0.1 localhost {socket.gethostname()}\n::1 localhost\n"
+    for name, text in etc.items():
+        (folder / name).write_text(text)
     return [
         *(shutil.which("bwrap") or "bwrap", *_NAMESPACES, *["--share-net"] * network),
         *("--proc", "/proc", "--dev", "/dev"),
@@ -51,6 +35,7 @@ def under_bubblewrap(folder: Path, reach: ReadAllowlist, network: bool) -> list[
         *_mounts("--bind", {WORK: f"{folder}{WORK}"}),
         *_mounts("--ro-bind", {SKILLS: f"{folder}{SKILLS}", KIT: f"{folder}{KIT}"}),
         *_mounts("--ro-bind", {str(path): str(path) for path in reach.paths}),
+        *_mounts("--ro-bind", {f"/etc/{name}": str(folder / name) for name in etc}),
         *_mounts("--symlink", {str(link): target for link, target in reach.links.items()}),
         *_mounts("--symlink", {"/node_modules": str(reach.node_modules)} if reach.node else {}),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", KIT),
@@ -62,7 +47,8 @@ def under_nono(folder: Path, reach: ReadAllowlist, network: bool) -> list[str]:
     """The command that starts a guest which confines each of its children."""
     import nono_py
 
-    read = [f"{folder}{SKILLS}", f"{folder}{KIT}", *map(str, reach.paths), *_MACHINE_FACTS]
+    read = [f"{folder}{SKILLS}", f"{folder}{KIT}", *map(str, reach.paths)]
+    read += [*_MACHINE_FACTS, *_ACCOUNTS]
     grants = {
         "nono_py": os.path.dirname(nono_py.__file__),
         "read": [path for path in read if os.path.exists(path)],
@@ -74,26 +60,3 @@ def under_nono(folder: Path, reach: ReadAllowlist, network: bool) -> list[str]:
 
 def _mounts(option: str, sources: Mapping[str, str]) -> Iterable[str]:
     return (word for place, source in sources.items() for word in (option, source, place))
-
-
-@cache
-def _try_bwrap(program: str | None) -> str | None:
-    """Say what keeps bubblewrap from working, if anything does."""
-    if program is None:
-        return "bwrap is not installed"
-    mounts = ("--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev")
-    trial = subprocess.run(
-        [program, *_NAMESPACES, *mounts, "/bin/sh", "-c", ":"],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    return (trial.stderr.strip() or "bwrap fails") if trial.returncode else None
-
-
-def _try_nono() -> str | None:
-    if find_spec("nono_py") is None:
-        return "nono-py is not installed"
-    import nono_py
-
-    return None if nono_py.is_supported() else nono_py.support_info().details

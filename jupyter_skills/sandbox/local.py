@@ -112,7 +112,10 @@ class LocalSandbox(Sandbox):
             self._path(folder).mkdir(parents=True)
         for path, data in guest_files().items():
             self._path(path).write_bytes(data)
+        self._path(f"{KIT}/packages/sitecustomize.py").symlink_to("../guest/sitecustomize.py")
         for name, package in reach.packages.items():
+            if name == "sitecustomize.py":
+                continue
             link = self._path(f"{KIT}/packages/{name}")
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(package)
@@ -127,9 +130,11 @@ class LocalSandbox(Sandbox):
             "PYTHONPATH": os.pathsep.join([*reach.python_path, f"{kit}/packages"]),
             "PYTHONUSERBASE": site.getuserbase(),
             "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
-            "USER": "sandbox",
+            "USER": confinement.USER,
             "GIT_CONFIG_NOSYSTEM": "1",  # git gives up on a file that it is refused
         }
+        if self._provider == "nono" and sys.platform == "linux":
+            env["JUPYTER_SKILLS_NO_SHM"] = "1"
         if libraries := os.environ.get("LD_LIBRARY_PATH"):  # some builds of Python need it
             env["LD_LIBRARY_PATH"] = libraries
         return env

@@ -14,7 +14,7 @@ from jupyter_skills.config import SandboxConfig
 from jupyter_skills.context import RunContext
 from jupyter_skills.errors import SkillError, UnavailableError
 from jupyter_skills.resources import Resources
-from jupyter_skills.sandbox import confinement, scripts, transfers
+from jupyter_skills.sandbox import choice, scripts, transfers
 from jupyter_skills.sandbox.base import CommandOutcome, Sandbox
 from jupyter_skills.sandbox.hints import missing_dependency
 from jupyter_skills.sandbox.local import LocalSandbox
@@ -81,9 +81,9 @@ class Sandboxes:
         self._user.update_context(lambda context: replace(context, sandbox=sandbox))
 
     def status(self) -> Status:
-        """Say which provider is or would be in force."""
+        """Say which provider is or would be in force. This starts nothing."""
         try:
-            return self._status(self._config())
+            return self._status(self._config(), probe=False)
         except SkillError as error:
             return Status(None, problem=str(error))
 
@@ -156,12 +156,13 @@ class Sandboxes:
         """The folders that hold skills, which are kept from scripts as the root is."""
         return self._user.resources.library(self._user.context).folders
 
-    def _status(self, config: SandboxConfig) -> Status:
+    def _status(self, config: SandboxConfig, probe: bool = True) -> Status:
         env = tuple(name for name in config.env if name in os.environ)
         if self._passed_in is not None:
             return Status(type(self._passed_in).__name__, None, env)
         if config.provider != "daytona":
-            return Status(confinement.choose(config.provider), config.network, env)
+            provider = choice.choose(config.provider, probe)
+            return Status(provider, config.network, env, tried=choice.is_probed(provider))
         if find_spec("langchain_daytona") is None:
             raise UnavailableError(
                 "skills.yaml asks for Daytona, which is an extra. Install it in the kernel's "

@@ -22,6 +22,8 @@ class Status:
     """The names of the variables that are handed in."""
     problem: str | None = None
     """Why there is no provider, and how to get one."""
+    tried: bool = True
+    """False for a local provider that has not been probed, so that it may yet be refused."""
 
     @property
     def local(self) -> bool:
@@ -32,7 +34,8 @@ class Status:
             return "no sandbox"
         reach = {True: "network allowed", False: "no network", None: "no confinement of ours"}
         variables = f", given {' and '.join(self.env)}" if self.env else ""
-        return f"{self.provider}, {reach[self.network]}{variables}"
+        untried = "" if self.tried else ", not tried yet"
+        return f"{self.provider}, {reach[self.network]}{variables}{untried}"
 
 
 @dataclass

@@ -13,7 +13,7 @@ import pytest
 
 from jupyter_skills import Workspace
 from jupyter_skills.errors import UnavailableError
-from jupyter_skills.sandbox import confinement
+from jupyter_skills.sandbox import choice
 from tests.support import make_skill, write
 from tests.support.sandbox import configure, run_code
 
@@ -178,6 +178,34 @@ def test_a_source_inside_an_importable_package_stays_out(provider, root, monkeyp
         assert ws.run_script("lab", "main.py", hidden).stdout == "shop\n"
 
 
+def test_a_provider_that_lets_through_is_refused_and_probed_once(ws, tmp_path, monkeypatch):
+    """This bwrap confines nothing. It runs the guest on the folders that it was told to mount."""
+    fake = f"""#!{sys.executable}
+import os, sys
+open({str(tmp_path / "starts")!r}, "a").write("x")
+base = sys.argv[sys.argv.index("/sandbox") - 1].removesuffix("/sandbox")
+sys.path.insert(0, base + "/.kit")
+from guest import __main__ as guest
+loads = guest.json.loads
+guest.json.loads = lambda line: loads(line.replace('"/.kit', '"' + base + "/.kit"))
+guest.serve(base)
+"""
+    write(tmp_path, {"bin/bwrap": fake})
+    (tmp_path / "bin/bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    write(ws.root, {"skills.yaml": "sandbox: {provider: bubblewrap}"})
+    assert ws.sandboxes.status().describe() == "bubblewrap, no network, not tried yet"
+    assert not (tmp_path / "starts").exists()
+    for _ in range(2):
+        with pytest.raises(UnavailableError, match="it lets a script read an outside") as refusal:
+            run_code(ws, WRITE, tmp_path / "ran")
+    for leak in ("mode", "owner", "times", "connect to a Unix", "send to", "TCP", "UDP", "process"):
+        assert leak in str(refusal.value)
+    assert (tmp_path / "starts").read_text() == "x"
+    assert not (tmp_path / "ran").exists()
+    assert ws.sandboxes.status().problem == str(refusal.value)
+
+
 def test_local_falls_back_to_nono_and_then_refuses(ws, tmp_path, monkeypatch):
     configure(ws, provider="nono")
     write(tmp_path, {"bin/bwrap": "#!/bin/sh\necho 'no user namespaces' >&2; exit 1"})
@@ -186,8 +214,8 @@ def test_local_falls_back_to_nono_and_then_refuses(ws, tmp_path, monkeypatch):
     configure(ws, provider="local")
     assert run_code(ws, "print(1)").sandbox.provider == "nono"
 
-    monkeypatch.setattr(confinement, "find_spec", lambda name: None)
-    with pytest.raises(UnavailableError, match=r"no user namespaces.*apt install bubblewrap"):
+    monkeypatch.setattr(choice, "find_spec", lambda name: None)
+    with pytest.raises(UnavailableError, match=r"no user namespaces.*apt install.*AppArmor"):
         run_code(ws, WRITE, tmp_path / "ran")
     assert not Path(tmp_path, "ran").exists()
     assert ws.sandboxes.status().provider is None

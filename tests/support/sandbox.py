@@ -6,6 +6,8 @@ import uuid
 import psutil
 from deepagents.backends import LocalShellBackend
 
+from jupyter_skills.errors import UnavailableError
+from jupyter_skills.sandbox import choice
 from tests.support import make_skill, missing, write
 
 LOCAL_PROVIDERS = ["bubblewrap", "nono"]
@@ -16,8 +18,11 @@ THREAD = {"configurable": {"thread_id": "1"}}
 def configure(ws, **settings):
     """Put these under `sandbox` in skills.yaml, and skip if the provider does not work here."""
     write(ws.root, {"skills.yaml": f"sandbox: {settings}\n"})
-    if problem := ws.sandboxes.status().problem:
-        missing(problem)
+    try:
+        if (provider := ws.config.sandbox.provider) != "daytona":
+            choice.choose(provider)
+    except UnavailableError as error:
+        missing(str(error))
 
 
 def run_code(ws, code, *args, name="main.py", **options):

@@ -21,7 +21,7 @@ from .supervisor import Supervisor, emit
 
 def serve(base: str, grants: str | None = None) -> None:
     """Do a job for each line of standard input. Its end, as when the kernel dies, ends the job."""
-    confine = _nono(grants) if grants else None
+    confine = _nono(base, grants) if grants else None
     temp = Path(base + TEMP)
     furniture = os.listdir(temp)
     for line in sys.stdin:
@@ -68,7 +68,7 @@ def _fingerprint(folder: Path) -> str:
     return hashlib.sha256(json.dumps(folders.survey(folder)).encode()).hexdigest()
 
 
-def _nono(grants: str) -> Callable[[], None]:
+def _nono(base: str, grants: str) -> Callable[[], None]:
     """Return what confines a child. The guest itself stays outside, beyond a script's signals."""
     allowed = json.loads(grants)
     # The native module alone, as the package around it takes a quarter of a second to import.
@@ -83,12 +83,18 @@ def _nono(grants: str) -> Callable[[], None]:
     if not allowed["network"]:
         capabilities.block_network()
 
+    if sys.platform != "linux":
+        return lambda: nono_py.apply(capabilities)
+    from .broker import Broker
+    from .seccomp import drop_privileges
+
+    drop_privileges()
+    broker = Broker([base + WORK, base + TEMP], allowed["network"])
+
     def confine() -> None:
-        if sys.platform == "linux":
-            capabilities.allow_path("/proc/self", modes["read"])
-            nono_py.apply_seccomp(capabilities)  # Landlock alone lets UDP through
-        else:
-            nono_py.apply(capabilities)
+        capabilities.allow_path("/proc/self", modes["read"])
+        nono_py.apply_seccomp(capabilities)  # Landlock alone lets UDP through
+        broker.confine()
 
     return confine
 

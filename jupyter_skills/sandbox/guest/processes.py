@@ -39,6 +39,17 @@ def tree() -> dict[int, int]:
     return found
 
 
+def in_tree(target: int) -> bool:
+    """Whether a process or thread is a descendant. As for `kill`, a negative one is a group."""
+    with suppress(OSError, IndexError):  # it has ended
+        if target < -1:
+            return any(-target == int(row[2]) and in_tree(pid) for pid, row in _linux_rows())
+        while target > 1:
+            if (target := int(_linux_row(target)[1])) == os.getpid():
+                return True
+    return False
+
+
 def exceeds(processes: dict[int, int], limit: int) -> bool:
     """Whether they hold more memory than `limit`, with pages that they share counted once."""
     if sum(processes.values()) <= limit:
@@ -73,10 +84,19 @@ def wait(leader: int) -> int:
 
 def _linux_table() -> Iterator[tuple[int, int, int]]:
     page = os.sysconf("SC_PAGE_SIZE")
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError, IndexError):  # the process ended meanwhile
-            fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
-            yield int(name), int(fields[1]), int(fields[21]) * page
+    return ((pid, int(row[1]), int(row[21]) * page) for pid, row in _linux_rows())
+
+
+def _linux_rows() -> Iterator[tuple[int, list[bytes]]]:
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        with suppress(OSError):  # the process ended meanwhile
+            if row := _linux_row(pid):
+                yield pid, row
+
+
+def _linux_row(pid: int) -> list[bytes]:
+    """The fields of a process that follow its name: its state, its parent, its group, and more."""
+    return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
 
 
 def _ps_table() -> Iterator[tuple[int, int, int]]:
