@@ -14,12 +14,13 @@ from jupyter_skills.config import SandboxConfig
 from jupyter_skills.context import RunContext
 from jupyter_skills.errors import SkillError, UnavailableError
 from jupyter_skills.resources import Resources
-from jupyter_skills.sandbox import choice, scripts, transfers
+from jupyter_skills.sandbox import scripts, transfers
 from jupyter_skills.sandbox.base import CommandOutcome, Sandbox
 from jupyter_skills.sandbox.hints import missing_dependency
-from jupyter_skills.sandbox.local import LocalSandbox
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.pool import SandboxPool
+from jupyter_skills.sandbox.providers import choice
+from jupyter_skills.sandbox.providers.local import LocalSandbox
 from jupyter_skills.sandbox.run import Command, OutputHandler, ScriptResult, Status
 from jupyter_skills.skill.model import Skill
 
@@ -182,11 +183,11 @@ class Sandboxes:
 
     def _start(self, status: Status) -> Sandbox:
         if self._passed_in is not None:
-            from jupyter_skills.sandbox.remote import RemoteSandbox
+            from jupyter_skills.sandbox.providers.remote import RemoteSandbox
 
             return RemoteSandbox(self._passed_in)
         if status.provider == "daytona":
-            from jupyter_skills.sandbox.daytona import ManagedDaytona
+            from jupyter_skills.sandbox.providers.daytona import ManagedDaytona
 
             return ManagedDaytona(bool(status.network))
         private = [self._root, *self._sources()]

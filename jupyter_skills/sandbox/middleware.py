@@ -19,7 +19,7 @@ from jupyter_skills.middleware import Request, RequestMiddleware
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.order import WriteOrder
 from jupyter_skills.sandbox.paths import reverse, translate
-from jupyter_skills.sandbox.remote import RemoteSandbox
+from jupyter_skills.sandbox.providers.remote import RemoteSandbox
 
 HEADING = "## Sandbox"
 SKILLS_IN_SHELL = """\

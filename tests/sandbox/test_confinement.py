@@ -13,7 +13,7 @@ import pytest
 
 from jupyter_skills import Workspace
 from jupyter_skills.errors import UnavailableError
-from jupyter_skills.sandbox import choice
+from jupyter_skills.sandbox.providers import choice
 from tests.support import make_skill, write
 from tests.support.sandbox import configure, run_code
 

@@ -7,7 +7,7 @@ import psutil
 from deepagents.backends import LocalShellBackend
 
 from jupyter_skills.errors import UnavailableError
-from jupyter_skills.sandbox import choice
+from jupyter_skills.sandbox.providers import choice
 from tests.support import make_skill, missing, write
 
 LOCAL_PROVIDERS = ["bubblewrap", "nono"]

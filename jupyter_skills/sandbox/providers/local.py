@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from jupyter_skills.errors import UnavailableError
-from jupyter_skills.sandbox import confinement
-from jupyter_skills.sandbox.allowlist import SYSTEM_PATH, ReadAllowlist
 from jupyter_skills.sandbox.base import GRACE_SECONDS, Events, Sandbox, guest_files
 from jupyter_skills.sandbox.guest import folders
 from jupyter_skills.sandbox.guest.protocol import HOME, KIT, SKILLS, WORK, Job, Task
+from jupyter_skills.sandbox.providers import confinement
+from jupyter_skills.sandbox.providers.allowlist import SYSTEM_PATH, ReadAllowlist
 from jupyter_skills.sandbox.run import Command, readable
 from jupyter_skills.skill.model import Skill
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from jupyter_skills.config import SandboxConfig
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sandbox.guest.protocol import KIT
-from jupyter_skills.sandbox.local import LocalSandbox
+from jupyter_skills.sandbox.providers.local import LocalSandbox
 from jupyter_skills.sandbox.run import Command, Status
 
 _WAYS_OUT = {

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from jupyter_skills.sandbox.allowlist import ReadAllowlist
 from jupyter_skills.sandbox.guest.protocol import HOME, KIT, SKILLS, TEMP, WORK
+from jupyter_skills.sandbox.providers.allowlist import ReadAllowlist
 
 GUEST = (sys.executable, "-E", "-S", "-B", "-m", "guest", "serve")
 USER = "sandbox"

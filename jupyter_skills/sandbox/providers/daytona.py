@@ -10,7 +10,7 @@ from langchain_daytona import DaytonaSandbox  # type: ignore[import-untyped]
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sandbox.base import Events
 from jupyter_skills.sandbox.guest.protocol import Task
-from jupyter_skills.sandbox.remote import RemoteSandbox
+from jupyter_skills.sandbox.providers.remote import RemoteSandbox
 from jupyter_skills.sandbox.run import Command
 from jupyter_skills.skill.model import Skill
 
