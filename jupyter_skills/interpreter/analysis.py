@@ -15,8 +15,9 @@ from jupyter_skills.interpreter.javascript.imports import imports
 from jupyter_skills.interpreter.javascript.sources import json_module
 from jupyter_skills.interpreter.javascript.stack import SourceText
 from jupyter_skills.interpreter.python import outline as python
-from jupyter_skills.interpreter.python.imports import own_stem
-from jupyter_skills.interpreter.resolver import Module, Resolver, is_installed, is_python_folder
+from jupyter_skills.interpreter.python.sources import ResolvedSources
+from jupyter_skills.interpreter.resolver import Module, Resolver
+from jupyter_skills.sandbox.guest.loader import is_python_folder
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 PARSE_SECONDS = 60
@@ -116,7 +117,8 @@ def _may_name_types(spec: str, module: Module) -> bool:
 
 
 def _python_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:
-    listing = set(module.skill.files.fingerprints())
+    sources = ResolvedSources(resolver, module.skill)
+    listing = sources.names()
     tree = python.parse(module.source, module.path)
     optional = {inner for node in ast.walk(tree) if _is_optional(node) for inner in ast.walk(node)}
     for node in ast.walk(tree):
@@ -125,11 +127,11 @@ def _python_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:
             if imported := python.skill_import(node):
                 resolver.entry(resolver.find_peer(module, imported[0]))
             for spec, names in _python_specs(node):
-                stem = own_stem(resolver, module, spec, listing)
+                stem = sources.stem_of(module, spec, listing)
                 top = spec.partition(".")[0]
                 if stem is not None:
-                    _reach_python(resolver, module.skill, stem, names, listing)
-                elif node not in optional and not is_installed(top, module.skill):
+                    _reach_python(sources, stem, names, listing)
+                elif node not in optional and not sources.is_installed(top):
                     message = f"{top!r} is neither in the skill nor installed here. Install it."
                     yield _problem(
                         SkillError(message, line=line),
@@ -154,16 +156,14 @@ def _python_specs(node: ast.AST) -> list[tuple[str, list[str]]]:
     return [(alias.name, []) for alias in node.names] if isinstance(node, ast.Import) else []
 
 
-def _reach_python(
-    resolver: Resolver, skill: Skill, stem: str, names: list[str], listing: set[str]
-) -> None:
+def _reach_python(sources: ResolvedSources, stem: str, names: list[str], listing: set[str]) -> None:
     """Read what `from stem import names` would run: its packages, itself and its submodules."""
     parts = stem.split("/")
     for depth in range(len(parts)):
-        resolver.read(skill, "/".join([*parts[:depth], "__init__.py"]))
-    module = resolver.resolve_python(skill, stem)
+        sources.source("/".join([*parts[:depth], "__init__.py"]))
+    module = sources.module_at(stem)
     wanted = [posixpath.join(stem, name) for name in names if name != "*"]
-    absent = [path for path in wanted if not resolver.resolve_python(skill, path)]
+    absent = [path for path in wanted if not sources.module_at(path)]
     if module is None:  # a plain folder, which has nothing but the modules in it
         for path in filter(None, [stem, *absent]):
             if not is_python_folder(path, listing):

@@ -9,7 +9,7 @@ from jupyter_skills.errors import SkillError
 from jupyter_skills.interpreter.javascript import outline as javascript
 from jupyter_skills.interpreter.outline import Export, Outline, Reference
 from jupyter_skills.interpreter.python import outline as python
-from jupyter_skills.interpreter.python.imports import resolve_import
+from jupyter_skills.interpreter.python.sources import resolve_import
 from jupyter_skills.interpreter.resolver import Module, Resolver
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 

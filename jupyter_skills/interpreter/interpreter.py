@@ -1,6 +1,5 @@
 """Imports skills into Python, whatever the language of their entrypoints."""
 
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +9,7 @@ from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.javascript.entrypoint import JavaScriptEntrypoint
 from jupyter_skills.interpreter.javascript.session import Session
 from jupyter_skills.interpreter.module import Entrypoint, Link, SkillModule
-from jupyter_skills.interpreter.python.entrypoint import PythonEntrypoint
+from jupyter_skills.interpreter.python.entrypoint import PythonEntrypoints
 from jupyter_skills.interpreter.python.runner import LocalPython
 from jupyter_skills.interpreter.resolver import Resolver, language
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
@@ -29,8 +28,6 @@ class Interpreter:
         guard: Callable[[Skill], object] = lambda skill: None,
     ) -> None:
         self.view = view
-        self.guard = guard
-        self.python_lock = threading.RLock()  # one for all skills, as they import each other
         self.cells = Session(view, limits, LocalPython(self.import_skill))
         """Runs the notebook's JavaScript, in a process that a runaway call cannot take down."""
         self.parser = Engine()
@@ -38,7 +35,7 @@ class Interpreter:
         self._limits = limits
         self._engine = Engine()
         self._modules: dict[str, SkillModule] = {}
-        self._python: dict[str, PythonEntrypoint] = {}
+        self._python = PythonEntrypoints(view, guard, self.import_names)
         self._javascript: dict[str, JavaScriptEntrypoint] = {}
 
     def import_skill(self, spec: str) -> SkillModule:
@@ -58,24 +55,18 @@ class Interpreter:
             return module.__link__.everything()
         return [module.__link__.get(name) for name in names] if names else module
 
-    def python_entrypoint(self, name: str) -> PythonEntrypoint:
-        if name not in self._python:
-            self._python.setdefault(name, PythonEntrypoint(self, name))
-        return self._python[name]
-
     def close(self) -> None:
         """End the child processes and forget all modules. The next use starts afresh."""
         self.cells.close()
         self.parser.close()
         self._engine.close()
-        for entrypoint in list(self._python.values()):
-            entrypoint.close()
+        self._python.close()
 
     def _current(self, name: str) -> tuple[Skill, Entrypoint]:
         skill = self.view.find(name)
         entrypoint: Entrypoint
         if language(skill) == "python":
-            entrypoint = self.python_entrypoint(name)
+            entrypoint = self._python[name]
         elif name in self._javascript:
             entrypoint = self._javascript[name]
         else:

@@ -2,7 +2,6 @@
 
 import importlib.util
 import posixpath
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -177,54 +176,8 @@ class Resolver:
             )
         return skill
 
-    def resolve_python(self, skill: Skill, stem: str) -> Module | None:
-        """Read the package or module at a path that has no extension."""
-        package = posixpath.join(stem, "__init__.py")
-        return self._first(skill, [package, f"{stem}.py"] if stem else [package])
-
-    def python_root(self, importer: Module, name: str, listing: set[str]) -> str | None:
-        """The folder of the skill in which `import name` finds a module, if one does.
-
-        It looks beside the importer, beside the entrypoint and at the skill's top. If the skill
-        changes `sys.path`, it looks in its other folders too.
-        """
-        skill = importer.skill
-        entry = posixpath.normpath(skill.entrypoint or importer.name)
-        roots = [posixpath.dirname(importer.name), posixpath.dirname(entry), ""]
-        standard = name in sys.stdlib_module_names
-        if not standard and any("sys.path" in module.source for module in self.modules):
-            roots += sorted({posixpath.dirname(file) for file in listing})
-        stems = {root: posixpath.join(root, name) for root in roots}
-        for root, stem in stems.items():
-            if ({f"{stem}.py", f"{stem}/__init__.py"} - {importer.name}) & listing:
-                return root
-        if standard:
-            return None
-        for root, stem in stems.items():
-            if is_python_folder(stem, listing) and not is_installed(name, skill):
-                return root
-        self.read(skill, f"{stems[roots[0]]}.py")  # so that creating it counts as an edit
-        return None
-
     def _first(self, skill: Skill, names: Iterable[str]) -> Module | None:
         return next(filter(None, (self.read(skill, name) for name in names)), None)
-
-
-def is_python_folder(stem: str, listing: Iterable[str]) -> bool:
-    return any(file.startswith(f"{stem}/") and file.endswith(".py") for file in listing)
-
-
-def is_installed(name: str, skill: Skill) -> bool:
-    """Whether Python has a top-level module of this name elsewhere. Imports nothing."""
-    try:
-        spec = importlib.util.find_spec(name)
-    except ValueError:  # loaded, but with no spec, as `__main__` is
-        return True
-    if spec is None:
-        return False
-    places = [spec.origin] if spec.origin else spec.submodule_search_locations or []
-    own = f"{skill.home.folder}{posixpath.sep}"
-    return not all(place.startswith(own) and "site-packages" not in place for place in places)
 
 
 def _candidates(name: str, importer: Module) -> list[str]:

@@ -3,9 +3,8 @@
 import keyword
 import re
 
+from jupyter_skills.sandbox.guest.loader import IMPORTER
 from jupyter_skills.skill.model import IMPORT_PREFIX
-
-IMPORTER = "__import_skill__"
 
 _SPACE = r"(?:[ \t]|\\\r?\n)"
 _SPEC = rf"{IMPORT_PREFIX}[^\s,;#()\\]*"

@@ -2,5 +2,5 @@
 
 `manager` hands out sandboxes, which are `local` or `remote`. Each holds a `mirror` of some skills
 and a copy of `guest/`, the program that runs commands there and holds them to their limits.
-`scripts` serves the author; `backend`, `middleware` and `entrypoint` serve the agent.
+`scripts` serves the author; `backend` and `middleware` serve the agent.
 """

@@ -2,6 +2,8 @@
 
 import asyncio
 import posixpath
+from contextlib import AbstractContextManager
+from dataclasses import replace
 
 from deepagents.backends import StateBackend
 from deepagents.backends.protocol import ExecuteResponse, SandboxBackendProtocol
@@ -14,10 +16,10 @@ from jupyter_skills.errors import SkillError
 from jupyter_skills.sandbox.base import is_plain_name
 from jupyter_skills.sandbox.guest.protocol import SKILLS, WORK
 from jupyter_skills.sandbox.hints import missing_dependency
-from jupyter_skills.sandbox.manager import Sandboxes, Tenant
+from jupyter_skills.sandbox.manager import Lease, Sandboxes, Tenant
 from jupyter_skills.sandbox.middleware import SKILLS_IN_SHELL, ShellMiddleware
 from jupyter_skills.sandbox.paths import reverse, translate
-from jupyter_skills.sandbox.run import Command
+from jupyter_skills.sandbox.run import Command, ScriptResult
 
 # What comes back is checkpointed with the conversation. The rest stays in the sandbox.
 RETURNED_MB = 5
@@ -62,26 +64,41 @@ class AgentSandbox(StateBackend, SandboxBackendProtocol):
             await asyncio.to_thread(call.cancel)
             raise
 
+    def lease(self, cancel: CancelScope | None = None) -> AbstractContextManager[Lease]:
+        """Wait for the conversation's sandbox, in which its Python helpers run too."""
+        return self._sandboxes.lease(Tenant(self._agent, ("shell", _thread())), cancel)
+
+    def places(self, lease: Lease) -> dict[str, str]:
+        """Where a process finds the folders that the agent knows by other paths."""
+        return {folder: lease.sandbox.base + folder for folder in (SKILLS, WORK)}
+
+    def run(self, lease: Lease, command: Command) -> ScriptResult:
+        """Run a command among the conversation's files, and keep those that it writes."""
+        command = replace(
+            command,
+            files=self._scratch_files(),
+            fresh=_thread() is None,
+            returned_mb=RETURNED_MB,
+            returned_files=RETURNED_FILES,
+        )
+        run, made = lease.run(self._view.catalog().all, command)
+        self._store(made)
+        return run
+
     def _execute(self, command: str, timeout: int | None, call: CancelScope) -> ExecuteResponse:
         if "\0" in command:
             return ExecuteResponse("Error: a command cannot hold a NUL.", exit_code=126)
-        conversation = get_config().get("configurable", {}).get("thread_id")
         try:
-            with self._sandboxes.lease(Tenant(self._agent, ("shell", conversation)), call) as lease:
-                places = {folder: lease.sandbox.base + folder for folder in (SKILLS, WORK)}
+            with self.lease(call) as lease:
+                places = self.places(lease)
                 shell = Command(
                     ["bash", "-c", translate(command, places)],
                     min(timeout or lease.config.timeout, lease.config.timeout),
-                    files=self._scratch_files(),
-                    fresh=conversation is None,
                     merge_streams=True,
-                    returned_mb=RETURNED_MB,
-                    returned_files=RETURNED_FILES,
                 )
-                run, made = lease.run(self._view.catalog().all, shell)
+                run = self.run(lease, shell)
         except SkillError as error:
             return ExecuteResponse(f"Error: {error}", exit_code=126)
-        self._store(made)
         hints = missing_dependency(run.stdout, run.sandbox) if run.exit_code else []
         notes = [*run.notes, *hints, f"Sandbox: {run.sandbox.describe()}"]
         output = translate(run.stdout, reverse(places)).removesuffix("\n")
@@ -98,6 +115,11 @@ class AgentSandbox(StateBackend, SandboxBackendProtocol):
             if data is None:
                 self.delete(f"{WORK}/{name}")
         self.upload_files([(f"{WORK}/{n}", data) for n, data in made.items() if data is not None])
+
+
+def _thread() -> str | None:
+    thread: str | None = get_config().get("configurable", {}).get("thread_id")
+    return thread
 
 
 class SandboxMiddleware(ShellMiddleware):

@@ -15,8 +15,8 @@ from jupyter_skills.agent.graph import sessions
 from jupyter_skills.agent.graph.eval_tool import HEADING, InterpreterMiddleware
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.interpreter.javascript.session import LOST
-from jupyter_skills.interpreter.syntax import rewrite
-from jupyter_skills.sandbox.entrypoint import SandboxedPython
+from jupyter_skills.interpreter.python.sandboxed import SandboxedPython
+from jupyter_skills.sandbox.backend import AgentSandbox
 from tests.support import make_skill, manifest, write
 
 SOURCE = "/** Doubles it. */\nexport const double = (n: number) => 2 * n.valueOf();"
@@ -169,7 +169,7 @@ def test_python_runs_in_the_sandbox_or_not_at_all(start, ws, root):
     assert "no sandbox" in agent(code).content
     assert "@/skills/snake" not in agent.model.prompts[-1]
 
-    python = SandboxedPython(ws.sandboxes, ws, "main", rewrite)
+    python = SandboxedPython(AgentSandbox(ws.sandboxes, ws, "main"), ws)
     agent = start(InterpreterMiddleware(ws, python=python))
     result = agent(code).content
     assert result.startswith("hi\n[1, ")

@@ -2,6 +2,7 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from hypothesis import strategies as st
 
 from jupyter_skills import Workspace
 from jupyter_skills.interpreter.errors import ConversionError
+from tests.interpreter import rows
 from tests.support import make_skill
+from tests.support.agent import use
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +27,35 @@ def js(tmp_path_factory):
         yield workspace.import_skill("js").run
 
 
+def test_every_row_of_the_table_in_a_cell_and_for_an_agent(ws, skill):
+    skill("py", {"index.py": Path(rows.__file__).read_bytes()})
+    skill("ts", {"index.ts": "export const same = <T>(value: T): T => value"})
+    code = """const [py, ts] = [await import("@/skills/py"), await import("@/skills/ts")];
+    const values = (await py.values()).map(ts.same);
+    for (const value of values) console.log(value);
+    for (const text of await py.spell(values)) console.log(text);"""
+    shown = [shown for _, shown, _ in rows.ROWS.values()]
+    back = [repr(value if back is rows.SAME else back) for value, _, back in rows.ROWS.values()]
+
+    printed = []
+    ws.interpreter.cells.run(code, write=lambda _, text: printed.append(text))
+    assert "".join(printed).splitlines() == shown + back
+    assert use(ws, "eval", code=code).text.splitlines() == shown + back
+    assert rows.spell(map(ws.import_skill("ts").same, rows.values())) == back
+
+
+def test_exact_numbers_work_as_numbers_and_as_text(js):
+    price = Decimal("0.10")
+    assert js("[x * 2, x.toFixed(1), `${x}`, JSON.stringify(x)]", price) == [
+        0.2,
+        "0.1",
+        "0.10",
+        '"0.10"',
+    ]
+    later = js("new Date(+x[0] + x[1])", [date(2026, 3, 1), timedelta(hours=36)])
+    assert later == datetime(2026, 3, 2, 12, tzinfo=UTC)
+
+
 LEAVES = (
     st.none()
     | st.booleans()
@@ -33,6 +65,8 @@ LEAVES = (
     | st.binary()
     | st.dates()
     | st.datetimes()
+    | st.timedeltas()
+    | st.decimals(allow_nan=False)
     | st.sets(st.integers())
 )
 KEYS = st.sampled_from(["$js", "__proto__", "toJSON", "1"]) | st.text() | st.integers()
@@ -99,7 +133,8 @@ def cycle():
     "value",
     [
         cycle(),
-        Decimal("0.1"),
+        pd.Timedelta(1),
+        pd.DataFrame({"a": [1]}, pd.Index([2], name="a")),
         len,
         np.timedelta64(1, "ns"),
         np.datetime64(1, "ns"),

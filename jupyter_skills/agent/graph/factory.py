@@ -26,9 +26,8 @@ from jupyter_skills.agent.running.scoping import UserCheckpointer
 from jupyter_skills.agent.specs import GENERAL_PURPOSE, MAIN, AgentSpec
 from jupyter_skills.cancel import CancelScope
 from jupyter_skills.errors import SkillError
-from jupyter_skills.interpreter.syntax import rewrite
+from jupyter_skills.interpreter.python.sandboxed import SandboxedPython
 from jupyter_skills.sandbox.backend import AgentSandbox
-from jupyter_skills.sandbox.entrypoint import SandboxedPython
 from jupyter_skills.sandbox.manager import Sandboxes
 
 _SETTINGS = {
@@ -105,7 +104,7 @@ class AgentFactory:
             StepLimitMiddleware(env, spec.name),
             ApprovalMiddleware(env),
             sandbox.middleware(),
-            _WorkspaceInterpreter(env, spec),
+            _WorkspaceInterpreter(env, spec, sandbox),
             SkillsMiddleware(env, spec),
             *extra,
             ReplyMiddleware(),
@@ -119,9 +118,9 @@ class AgentFactory:
 class _WorkspaceInterpreter(InterpreterMiddleware):
     """Keeps each user's variables apart, in sessions that outlast the graph."""
 
-    def __init__(self, env: CallEnvironment, spec: AgentSpec) -> None:
+    def __init__(self, env: CallEnvironment, spec: AgentSpec, sandbox: AgentSandbox) -> None:
         view = env.agent_view(spec.prefixes)
-        python = SandboxedPython(Sandboxes(env), view, spec.name, rewrite=rewrite)
+        python = SandboxedPython(sandbox, view)
         super().__init__(view, limits=lambda: env.config.interpreter, python=python)
         self._sessions = env.resources.pool(SessionPool)
         self._env = env

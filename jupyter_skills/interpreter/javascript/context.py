@@ -21,6 +21,7 @@ from jupyter_skills.interpreter.javascript.sources import json_module, python_mo
 from jupyter_skills.interpreter.javascript.stack import Scripts, SourceText
 from jupyter_skills.interpreter.python.runner import CallResult, PythonRunner
 from jupyter_skills.interpreter.resolver import Module, Resolver
+from jupyter_skills.sandbox.guest.call import error_text
 from jupyter_skills.skill.model import IMPORT_PREFIX
 
 MAX_OUTPUT = 2**20
@@ -69,7 +70,7 @@ class Heap:
         self._key = next(_numbers)
         self._modules: dict[str, tuple[Module, Import]] = {}
         self._scripts = Scripts()
-        self._errors: dict[int, Exception] = {}
+        self._errors: dict[int, BaseException] = {}
         self._run = Invocation("", InterpreterConfig())
 
     @property
@@ -97,7 +98,7 @@ class Heap:
             thrown = json.loads(detail or "{}")
             raise self._thrown(thrown) if ending == "error" else self._cut_short(ending, thrown)
 
-    def _thrown(self, thrown: dict[str, Any]) -> Exception:
+    def _thrown(self, thrown: dict[str, Any]) -> BaseException:
         run = self._run
         if thrown.get("number") in self._errors:
             return self._errors[thrown["number"]]
@@ -193,8 +194,7 @@ class Heap:
                 if file.endswith(".py"):  # read only so that an edit is noticed
                     with suppress(SkillError):
                         graph.resolver.read(module.skill, file)
-            described = self._shown(self._python.describe(module.skill, module.name))
-            source = python_module(spec, described["functions"], described["constants"])
+            source = python_module(spec, self._shown(self._python.describe(module.skill)))
         elif module.language is None:
             source = json_module(module)
         else:
@@ -211,7 +211,7 @@ class Heap:
         if graph and isinstance(error, SkillError) and not error.path:
             error.path = graph.resolver.modules[0].path
         self.imports[spec] = self._run.failure = None
-        return json.dumps(self._remember(error))
+        return json.dumps(self._remember(error, str(error)))
 
     def _on_call(self, spec: str, function: str, args: str) -> str:
         try:
@@ -219,17 +219,16 @@ class Heap:
             entry = resolver.entry(resolver.find(spec))
             if not self._python or entry.language != "python":
                 raise SkillImportError(f"{spec} is not a Python skill that can be called here.")
-            reply = self._python.call(entry.skill, entry.name, function, values.decode(args))
-            return values.encode({"value": self._shown(reply)})
-        except Exception as error:  # JavaScript may catch it; if not, it is raised again
-            return json.dumps({"failure": self._remember(error)})
+            return f'{{"value":{self._shown(self._python.call(entry.skill, function, args))}}}'
+        except (Exception, SystemExit) as error:  # raised again, unless JavaScript catches it
+            message = error.message if isinstance(error, SkillError) else error_text(error)
+            return json.dumps({"failure": self._remember(error, message)})
 
-    def _shown(self, reply: CallResult) -> Any:
+    def _shown(self, reply: CallResult) -> str:
         self._on_write("stdout", reply.output)
-        return reply.value
+        return reply.encoded
 
-    def _remember(self, error: Exception) -> dict[str, Any]:
+    def _remember(self, error: BaseException, message: str) -> dict[str, Any]:
         number = next(_numbers)
         self._errors[number] = error
-        message = str(error) if isinstance(error, SkillError) else repr(error)
         return {"number": number, "message": message}

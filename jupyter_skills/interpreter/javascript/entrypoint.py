@@ -10,9 +10,9 @@ from jupyter_skills.interpreter.errors import ConversionError, SkillImportError
 from jupyter_skills.interpreter.exports import Export, exports_of
 from jupyter_skills.interpreter.javascript.context import Heap, Invocation
 from jupyter_skills.interpreter.javascript.engine import Engine
-from jupyter_skills.interpreter.javascript.values import UNDEFINED
 from jupyter_skills.interpreter.module import NAMESPACE, Keys
 from jupyter_skills.interpreter.resolver import Resolver
+from jupyter_skills.sandbox.guest.values import UNDEFINED
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 

@@ -146,7 +146,7 @@ const RESULTS = {
   text: value => (value === undefined ? null : show(value)),
   display(value) {
     try {
-      encode(value);
+      encode(value, true);
       return value;
     } catch (error) {
       if (!(error instanceof ConversionError)) throw error;

@@ -1,5 +1,7 @@
 // Values as text, for `console` and for an agent: JSON wherever JSON can say it.
 
+import { Exact } from "./values.js";
+
 // Taken now, since a cell may declare variables of these names.
 const { Array, ArrayBuffer, Date, Error, JSON, Map, Object, Promise, RegExp, Set, String } =
   globalThis;
@@ -23,7 +25,10 @@ export function show(value, parents = []) {
 function showObject(value, parents) {
   const items = list => Array.from(list, item => show(item, parents)).join(", ");
   const pairs = list => Array.from(list, pair => pair.map(x => show(x, parents)).join(": "));
-  if (Array.isArray(value)) return `[${items(value)}]`;
+  if (Array.isArray(value)) {
+    return `[${items(value)}]${Array.isArray(value.index) ? ` (index: ${items(value.index)})` : ""}`;
+  }
+  if (value instanceof Exact) return `${value.constructor.name}(${value})`;
   if (value instanceof Date) return `Date(${value.toJSON() ?? "invalid"})`;
   if (value instanceof Error || value instanceof RegExp) return String(value);
   if (value instanceof Promise) return "[Promise]";

@@ -1,4 +1,5 @@
-// Values cross as JSON. What JSON would alter becomes {"$js": [kind, content]}; see values.py.
+// Values cross as JSON. What JSON would alter becomes {"$js": [kind, content]}; see
+// sandbox/guest/values.py.
 
 // Taken now, since a cell may declare variables of these names.
 const { ArrayBuffer, BigInt, Date, Map, Number, Object, Set, String, Uint8Array } = globalThis;
@@ -14,6 +15,36 @@ const SAFE = Number.MAX_SAFE_INTEGER;
 // A Date has no zone and no microseconds, so one that goes back unchanged goes as it came.
 const origins = new WeakMap();
 
+let encoding = false;
+
+// A number that keeps the exact value that Python gave it. Arithmetic gives ordinary numbers.
+export class Exact extends Number {
+  #text;
+  #tag;
+
+  constructor(number, text, tag) {
+    super(number);
+    [this.#text, this.#tag] = [text, tag];
+  }
+
+  toString() {
+    return this.#text;
+  }
+
+  toJSON() {
+    return encoding ? this.#tag : this.#text;
+  }
+}
+class Decimal extends Exact {}
+class Duration extends Exact {}
+
+// What `toJSON` gives for an exact number, which is not to be taken for the author's own object.
+class Tag {
+  constructor(kind, content) {
+    this.value = tagged(kind, content);
+  }
+}
+
 const REVIVERS = {
   bigint: digits => BigInt(`0x${digits.replace("-", "")}`) * (digits[0] === "-" ? -1n : 1n),
   bytes: text => Uint8Array.fromBase64(text),
@@ -22,7 +53,10 @@ const REVIVERS = {
     origins.set(date, [time, text]);
     return date;
   },
+  decimal: text => new Decimal(text, text, new Tag("decimal", text)),
+  duration: ([micro, text]) => new Duration(micro / 1000, text, new Tag("duration", micro)),
   float: Number,
+  indexed: ([items, index]) => Object.defineProperty(items, "index", { value: index }),
   map: entries => new Map(entries),
   object: Object.fromEntries,
   set: items => new Set(items),
@@ -55,6 +89,7 @@ function replaceDate(date, key) {
 }
 
 function replaceObject(value, key) {
+  if (value instanceof Tag) return value.value;
   if (value instanceof Map) return tagged("map", [...value]);
   if (value instanceof Set) return tagged("set", [...value]);
   if (value instanceof ArrayBuffer) value = new Uint8Array(value);
@@ -88,11 +123,20 @@ function replace(key, value) {
   return refuse(`A ${type}`, key);
 }
 
-export function encode(value) {
+// An array's `index` has no place in a Python list, so a value with one is better shown as text.
+function replaceWhole(key, value) {
+  if (isArray(value) && isArray(value.index)) refuse("An array with an index", key);
+  return replace.call(this, key, value);
+}
+
+export function encode(value, whole = false) {
   try {
-    return stringify(value, replace);
+    encoding = true;
+    return stringify(value, whole ? replaceWhole : replace);
   } catch (error) {
     if (error?.message === "circular reference") refuse("A value that contains itself", "");
     throw error;
+  } finally {
+    encoding = false;
   }
 }

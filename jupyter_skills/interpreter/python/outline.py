@@ -9,7 +9,8 @@ from types import CodeType
 
 from jupyter_skills.interpreter.errors import SkillSyntaxError
 from jupyter_skills.interpreter.outline import Export, Outline, Reference, one_line
-from jupyter_skills.interpreter.syntax import IMPORTER, rewrite
+from jupyter_skills.interpreter.syntax import rewrite
+from jupyter_skills.sandbox.guest.loader import IMPORTER
 
 
 def parse(source: str, path: str) -> ast.Module:

@@ -1,0 +1,173 @@
+"""A Python entrypoint as an agent imports it: each call is a new process in the agent's sandbox."""
+
+import json
+import posixpath
+import re
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from importlib.util import decode_source
+from typing import Protocol
+
+from jupyter_skills.catalog.view import SkillView
+from jupyter_skills.errors import LimitError, SkillError
+from jupyter_skills.interpreter.errors import ConversionError, ScriptError
+from jupyter_skills.interpreter.python.runner import CallResult
+from jupyter_skills.interpreter.resolver import language
+from jupyter_skills.interpreter.syntax import python_name, rewrite
+from jupyter_skills.sandbox.guest.call import CallReply, CallRequest, SkillCopy
+from jupyter_skills.sandbox.guest.protocol import KIT, Stream
+from jupyter_skills.sandbox.hints import missing_dependency
+from jupyter_skills.sandbox.manager import Lease
+from jupyter_skills.sandbox.mirror import copy_path
+from jupyter_skills.sandbox.paths import reverse, translate
+from jupyter_skills.sandbox.run import Command, OutputHandler, ScriptResult
+from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
+
+MAX_RESULT_MB = 50
+
+_IMPORTED = re.compile(rf"""\(['"]{IMPORT_PREFIX}([^'"]+)""")
+_START = (
+    "import sys; sys.path[0] = sys.argv.pop(); import guest.call as c; del sys.path[0]; c.main()"
+)
+
+
+class Shell(Protocol):
+    """Where an agent's commands run."""
+
+    def lease(self) -> AbstractContextManager[Lease]: ...
+
+    def places(self, lease: Lease) -> dict[str, str]:
+        """Where a process finds the folders that the agent knows by other paths."""
+
+    def run(self, lease: Lease, command: Command) -> ScriptResult:
+        """Run a command among the agent's files and skills."""
+
+
+class SandboxedPython:
+    """Runs the Python of the skills in `view`, beside the files of the agent's `shell`."""
+
+    def __init__(self, shell: Shell, view: SkillView) -> None:
+        self._shell = shell
+        self._view = view
+
+    def describe(self, skill: Skill) -> CallResult:
+        return self._ask(skill, None, "[]")
+
+    def call(self, skill: Skill, function: str, arguments: str) -> CallResult:
+        return self._ask(skill, function, arguments)
+
+    def _ask(self, skill: Skill, function: str | None, arguments: str) -> CallResult:
+        needed, path = self._gather(skill), skill.locate(_entry(skill))
+        with self._shell.lease() as lease:
+            base, places = lease.sandbox.base, self._shell.places(lease)
+            request: CallRequest = {
+                "spec": IMPORT_PREFIX + skill.name,
+                "skills": {
+                    IMPORT_PREFIX + each.name: _copy(number, each, base, rewritten)
+                    for number, (each, rewritten) in enumerate(needed)
+                },
+                "function": function,
+                "arguments": _move_paths(arguments, places),
+            }
+            command = Command(
+                [lease.sandbox.python, "-c", _START, base + KIT],
+                lease.config.timeout,
+                stdin=json.dumps(request).encode(),
+                on_output=_output_limits(lease.config.output_kb, path),
+            )
+            # The reply comes as output, so the sandbox's own limit on that has to leave it room.
+            room = 2 * (lease.config.output_kb + MAX_RESULT_MB * 2**10)
+            roomy = replace(lease, config=replace(lease.config, output_kb=room))
+            run = self._shell.run(roomy, command)
+        reply = _read_reply(run, path)
+        if "error" in reply:
+            folders = {base + copy_path(each.path): each for each, _ in needed}
+            raise _failure(reply, run, path, folders, reverse(places))
+        notes = "".join(f"[{note}]\n" for note in run.notes)
+        return CallResult(_move_paths(reply["value"], reverse(places)), run.stdout + notes)
+
+    def _gather(self, skill: Skill) -> list[tuple[Skill, dict[str, str]]]:
+        """This skill and those that it imports, each with its files that import others."""
+        found, names = [(skill, _importing_files(skill))], {skill.name}
+        for _, rewritten in found:
+            for name in sorted(set(_IMPORTED.findall("\n".join(rewritten.values()))) - names):
+                names.add(name)
+                with suppress(SkillError):  # the import will fail, if it is reached
+                    if language(other := self._view.find(name)) == "python":
+                        found.append((other, _importing_files(other)))
+        return found
+
+
+def _entry(skill: Skill) -> str:
+    return posixpath.normpath(skill.entrypoint or "")
+
+
+def _copy(number: int, skill: Skill, base: str, rewritten: dict[str, str]) -> SkillCopy:
+    return {
+        "package": f"skill{number}_{python_name(skill.name)}",
+        "folder": base + copy_path(skill.path),
+        "entry": _entry(skill),
+        "rewritten": rewritten,
+    }
+
+
+def _importing_files(skill: Skill) -> dict[str, str]:
+    found = {}
+    for name in skill.files.fingerprints():
+        with suppress(SkillError, SyntaxError, UnicodeError):  # reported if it is imported
+            if name.endswith(".py"):
+                source = decode_source(skill.files.read(name).data)
+                if IMPORT_PREFIX in source:
+                    found[name] = rewrite(source)
+    return found
+
+
+def _move_paths(encoded: str, places: dict[str, str]) -> str:
+    """Respell each string that is a path in one of these folders. Other text stays as it is."""
+    for old, new in places.items():
+        if old != new:
+            encoded = re.sub(rf'(?<!\\)"{re.escape(old)}(?=["/])', f'"{new}', encoded)
+    return encoded
+
+
+def _output_limits(output_kb: float, path: str) -> OutputHandler:
+    room = {"stdout": output_kb * 2**10, "stderr": MAX_RESULT_MB * 2**20}
+    causes = {
+        "stdout": f"Python printed more than {output_kb:g} KiB (sandbox.output_kb).",
+        "stderr": f"The result is past the limit of {MAX_RESULT_MB} MiB. Write it to a file.",
+    }
+
+    def count(stream: Stream, data: bytes) -> None:
+        room[stream] -= len(data)
+        if room[stream] < 0:
+            raise LimitError(causes[stream], path=path)
+
+    return count
+
+
+def _read_reply(run: ScriptResult, path: str) -> CallReply:
+    if run.stopped:
+        raise LimitError(" ".join(run.notes), path=path)
+    with suppress(ValueError):
+        reply: CallReply = json.loads(run.stderr_bytes.rpartition(b"\n")[2])
+        return reply
+    cause = " ".join([*run.notes, (run.stdout + run.stderr)[-1000:]]).strip()
+    raise SkillError(f"Python exited with code {run.exit_code} and no result. {cause}", path=path)
+
+
+def _failure(
+    reply: CallReply,
+    run: ScriptResult,
+    path: str,
+    folders: dict[str, Skill],
+    places: dict[str, str],
+) -> SkillError:
+    """The exception, placed at the last line of the author's that it passed through."""
+    text = translate(reply["error"], places)
+    kind = ConversionError if reply["unconvertible"] else ScriptError
+    error = kind(" ".join([text, *missing_dependency(text, run.sandbox)]), path=path)
+    for file, line in reply["frames"]:
+        for folder, skill in folders.items():
+            if file.startswith(f"{folder}/"):
+                error.path, error.line = skill.locate(file.removeprefix(f"{folder}/")), line
+    return error
