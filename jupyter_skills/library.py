@@ -18,10 +18,12 @@ from jupyter_skills.changes.trust import Trust
 from jupyter_skills.errors import NotFoundError, Problem, SkillError, UnavailableError
 from jupyter_skills.skill.files import File, decode
 from jupyter_skills.skill.model import Skill
+from jupyter_skills.sources.health import storage_problems
 from jupyter_skills.sources.journal import Journal
 from jupyter_skills.sources.memory import MemoryFiles
 from jupyter_skills.sources.overlay import OverlayMemory, OverlaySource
 from jupyter_skills.sources.paths import MEMORY, normalise, relative
+from jupyter_skills.sources.recovery import Recovery, recover
 from jupyter_skills.sources.source import Source
 
 
@@ -99,6 +101,18 @@ class Library:
             except SkillError as error:
                 message = f"This memory file is left out. {error.message}"
                 yield Problem(self.memory.locate(name), error.line, "memory", "warning", message)
+
+    def storage_problems(self) -> list[Problem]:
+        """What is damaged, missing or left under an old name, where the sources are kept."""
+        return (
+            [] if self._base else storage_problems(self.sources.values(), self._journal, self._user)
+        )
+
+    def recover(self, *, dry_run: bool) -> Recovery:
+        """See `Workspace.recover`."""
+        recovery = recover(self.mounts.all, self._journal, dry_run=dry_run)
+        self._changed()
+        return recovery
 
     def revision(self) -> Hashable:
         """A cheap token that differs after a change through any gate, or in a store."""

@@ -23,6 +23,9 @@ from jupyter_skills.library import Library, LiveAgentView
 from jupyter_skills.resources import Resources
 from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
+from jupyter_skills.sources.databases.postgres import Postgres
+from jupyter_skills.sources.databases.roles import Roles
+from jupyter_skills.sources.recovery import Recovery
 from jupyter_skills.sources.source import Source
 
 if TYPE_CHECKING:
@@ -143,9 +146,13 @@ class Workspace:
 
     @property
     def problems(self) -> list[Problem]:
-        """What is wrong with the sources, the skills and the memory files."""
+        """What is wrong with the sources, the skills, the memory files and the stored state."""
         library = self.library
-        return [*library.catalog().problems, *library.memory_problems()]
+        return [
+            *library.catalog().problems,
+            *library.memory_problems(),
+            *library.storage_problems(),
+        ]
 
     def catalog(self) -> Catalog:
         """The same as `skills`; with `find`, it makes the workspace a `SkillView`."""
@@ -246,6 +253,30 @@ class Workspace:
     def history(self, about: str | None = None, limit: int | None = None) -> list[Change]:
         """The last `limit` changes, newest first: all, or those `about` a path or a skill."""
         return self.library.history.changes(about, limit)
+
+    # Storage
+
+    def recover(self, *, dry_run: bool = False) -> Recovery:
+        """Put back a missing store, and undo a change that was cut off in another copy.
+
+        With `dry_run`, only say what would be done.
+        """
+        return self.library.recover(dry_run=dry_run)
+
+    def roles(self, variable: str | None = None) -> Roles:
+        """The users' roles in a PostgreSQL database. `variable` picks one of several."""
+        config = self.config
+        stores = {config.conversations, *(spec.store or "" for spec in config.sources.values())}
+        named = sorted(store for store in stores if store.startswith("$"))
+        chosen = [store for store in named if variable in (None, store, store[1:])]
+        if not named:
+            raise NotFoundError("skills.yaml names no PostgreSQL database, as `store: $NAME` does.")
+        if len(chosen) != 1:
+            choices = ", ".join(store[1:] for store in named)
+            raise NotFoundError(f"Choose a database with `--database`. There are: {choices}.")
+        database = self.resources.database(chosen[0])
+        assert isinstance(database, Postgres)
+        return Roles(database, config.org)
 
     # Running things. Each part's module is imported when it is first used.
 

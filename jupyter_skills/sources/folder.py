@@ -1,6 +1,7 @@
 """A source that is a folder on disk."""
 
 import os
+import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -9,9 +10,12 @@ from jupyter_skills.errors import DeniedError, Problem, SkillError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, is_unlisted
 from jupyter_skills.sources import disk
 from jupyter_skills.sources.journal import FileStep, Journal
-from jupyter_skills.sources.paths import SKILLS, fold, join, parents, relative
+from jupyter_skills.sources.paths import SKILLS, UNSPELLABLE, fold, join, parents, relative
 from jupyter_skills.sources.source import Edit, Listing, Source
 from jupyter_skills.sources.walk import SymlinkPolicy, Walk
+
+FOLDER_SCOPE = "folder:"
+"""What begins the `ledger_scope` of a folder. Its path from the root follows."""
 
 
 class FolderSource(Source):
@@ -32,16 +36,16 @@ class FolderSource(Source):
     ) -> None:
         self.name = name
         self.path = path or f"{SKILLS}/{name}"
-        self.location = os.path.normpath(location)
+        self.location = disk.slashed(os.path.normpath(location))
         self.folder = Path(os.path.abspath(root / os.path.expanduser(location)))
-        self._top = str(self.folder)
+        self._top = disk.slashed(str(self.folder))
         self._root = root
-        self._real_root = os.path.realpath(root)
+        self._real_root = disk.real_path(root)
         self._optional = optional
         self._journal = journal
         self._symlinks = SymlinkPolicy(root, self._top)
         self._walk: Walk | None = None
-        scope = path or f"folder:{os.path.relpath(self._symlinks.real_top, self._real_root)}"
+        scope = path or FOLDER_SCOPE + disk.path_from(self._real_root, self._symlinks.real_top)
         self.database, self.ledger_scope, self.marks_scope = journal.database, scope, "folders"
 
     def scan(self) -> Listing:
@@ -84,11 +88,9 @@ class FolderSource(Source):
 
     def resolve(self, name: str, *, follow: bool = True) -> str:
         """Return the real path of a name, or refuse one that leads out of the source."""
-        path = join(self._top, name)
-        if follow or not name:
-            real = os.path.realpath(path)
-        else:
-            real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        if ".." in name.split("/") or UNSPELLABLE.search(name):  # as a clone's history may have it
+            raise DeniedError(f"No file of a source is named {name!r}.", path=self.path)
+        real = disk.real_path(join(self._top, name), follow=follow or not name)
         if self._symlinks.is_private(real) or any(map(is_unlisted, name.split("/"))):
             message = "This file is private to its folder or its workspace. Edit it on disk."
             raise DeniedError(message, path=join(self.path, name))
@@ -107,7 +109,7 @@ class FolderSource(Source):
                 yield join(name, "/".join(tail))
 
     def key(self, name: str) -> str:
-        return os.path.relpath(os.path.realpath(join(self._top, name)), self._real_root)
+        return disk.path_from(self._real_root, disk.real_path(join(self._top, name)))
 
     def contents(self, name: str) -> dict[str, File]:
         real = self.resolve(name, follow=False)
@@ -124,7 +126,9 @@ class FolderSource(Source):
             entries = list(os.scandir(real)) if os.path.isdir(real) else []
         contents: dict[str, File] = {}
         for entry in entries:
-            if not is_unlisted(entry.name) and not self._symlinks.is_private(entry.path):
+            if not is_unlisted(entry.name) and not self._symlinks.is_private(
+                join(real, entry.name)
+            ):
                 contents |= self.contents(join(name, entry.name))
         return contents
 
@@ -137,7 +141,7 @@ class FolderSource(Source):
             is_link = any(file and file.link for file in (before, after))
             folders = [join(self._top, parent) for parent in reversed(parents(name)[1:])]
             steps.append(FileStep(self.resolve(name, follow=not is_link), before, after, folders))
-        with self._reporting(os.path.commonpath([edit.name for edit in edits]), "changed"):
+        with self._reporting(posixpath.commonpath([edit.name for edit in edits]), "changed"):
             self._journal.apply(id, steps)
 
     def _read(self, name: str, path: str, limit: int) -> File:

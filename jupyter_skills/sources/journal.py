@@ -13,7 +13,7 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,10 +50,13 @@ class Undo(NamedTuple):
     new: str | None
     folders: Sequence[str]
 
+    def current(self) -> File | None:
+        is_link = os.path.islink(self.path)
+        return disk.read_link(self.path) if is_link else disk.read(self.path, 2**62, self.path)
+
     def is_due(self) -> bool:
         """False if the step was never reached, or if a person has edited the file since."""
-        is_link = os.path.islink(self.path)
-        now = disk.read_link(self.path) if is_link else disk.read(self.path, 2**62, self.path)
+        now = self.current()
         return now != self.old and (now and now.version) == self.new
 
 
@@ -111,26 +114,14 @@ class Journal:
         """Say where a person finds a journal."""
         return f"{STATE}/{_FOLDER}/{name}"
 
-    def settle_foreign(
-        self, name: str, admits: Callable[[str], bool], *, dry_run: bool
-    ) -> list[Undo]:
-        """Undo a foreign journal because a person asks, and return the steps that were due.
+    def read_foreign(self, name: str) -> list[Undo]:
+        """The steps of one of `foreign`, which may lead anywhere."""
+        return self._unfinished(name, MAX_FOREIGN_BYTES)
 
-        Args:
-            name: One of `foreign`.
-            admits: Whether a file at a real path may be written. One refusal refuses them all.
-            dry_run: Only say what would be undone.
-        """
-        steps = self._unfinished(name, MAX_FOREIGN_BYTES)
-        for step in steps:
-            if not admits(step.path) or (step.old and step.old.link):
-                shown = disk.path_from(self._real_root, step.path)
-                raise damaged(self.locate(name), f"it would write {shown!r}, which is no skill's")
-        due = [step for step in steps if step.is_due()]
-        if not dry_run:
-            with self.transaction():
-                self._finish(name, [step._replace(folders=_above(step)) for step in steps])
-        return due
+    def undo_foreign(self, name: str, steps: Sequence[Undo]) -> None:
+        """Take those steps, which the caller has vetted, and remove the journal."""
+        with self.transaction():
+            self._finish(name, [step._replace(folders=_above(step)) for step in steps])
 
     def _names(self) -> list[str]:
         try:

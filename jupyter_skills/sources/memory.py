@@ -16,7 +16,7 @@ from jupyter_skills.sources.source import Listing, Source
 
 def memory_name(location: str) -> str:
     """The name under `/memory/`: the path from the root, or the last part if it lies outside."""
-    path = os.path.normpath(os.path.expanduser(location))
+    path = disk.slashed(os.path.normpath(os.path.expanduser(location)))
     return os.path.basename(path) if os.path.isabs(path) or within(path, "..") else path
 
 
@@ -71,18 +71,17 @@ class MemorySource(FolderSource, MemoryFiles):
 
     def resolve(self, name: str, *, follow: bool = True) -> str:
         self.require(name)
-        file = self.files[name]
-        real = str(file.resolve() if follow else file.parent.resolve() / file.name)
+        real = disk.real_path(self.files[name], follow=follow)
         if self._symlinks.is_private(real):
             message = "The workspace's own files cannot be memory. Remove this from `memory`."
             raise DeniedError(message, path=join(MEMORY, name))
         return real
 
     def names_of(self, real: str, links: dict[str, str]) -> Iterator[str]:
-        return (name for name, at in self.files.items() if fold(os.path.realpath(at)) == fold(real))
+        return (name for name, at in self.files.items() if fold(disk.real_path(at)) == fold(real))
 
     def key(self, name: str) -> str:
-        return os.path.relpath(self.resolve(name), self._real_root)
+        return disk.path_from(self._real_root, self.resolve(name))
 
     def folder_contents(self, name: str) -> dict[str, File]:
         return {}

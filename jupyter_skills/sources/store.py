@@ -6,8 +6,8 @@ one, and cannot compare and swap or change several rows as one.
 """
 
 import base64
-import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +16,8 @@ import orjson
 from jupyter_skills.errors import DeniedError, SkillError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, check_size, is_unlisted
 from jupyter_skills.sources.databases.database import Database
+from jupyter_skills.sources.databases.roles import access_to
+from jupyter_skills.sources.namespaces import Namespace
 from jupyter_skills.sources.paths import SKILLS, UNSPELLABLE, join, parents
 from jupyter_skills.sources.source import Edit, Listing, Source
 
@@ -41,17 +43,6 @@ _DIALECTS = {
 }
 
 
-def namespace(org: str, source: str, user: str | None) -> tuple[str, ...]:
-    """The namespace of a source. It is never the beginning of another, even ignoring case."""
-    owner = ("org",) if user is None else ("user", user)
-    return tuple(_label(part) for part in ("skills", org, *owner, source, "files"))
-
-
-def user_prefix(org: str, user: str) -> str:
-    """What begins each of a user's keys: a personal source's namespace, and a thread's id."""
-    return "".join(f"{_label(part)}." for part in ("skills", org, "user", user))
-
-
 class StoreSource(Source):
     """The files of one organisation, or of one `user` in it."""
 
@@ -59,17 +50,23 @@ class StoreSource(Source):
         self.name = name
         self.path = f"{SKILLS}/{name}"
         self.kind = database.kind
-        self.scope = "org" if user is None else "user"
+        self.address = Namespace(org, user, name)
+        self.scope = self.address.scope
         self.location = database.location
-        self.namespace = namespace(org, name, user)
-        self._prefix = ".".join(self.namespace)
+        self._prefix = self.address.prefix
+        self.namespace = tuple(self._prefix.split("."))
+        """The namespace as LangGraph takes it."""
+        self._has_access = self.kind != "postgres"
         self._execute = database.execute
         self._sql = _DIALECTS[database.kind]
         self.database = database
         self.ledger_scope = self.marks_scope = self._prefix
 
     def scan(self) -> Listing:
-        return Listing(self._fingerprints("lower(key) LIKE ?", "%/skill.md"))
+        manifests = self._fingerprints("lower(key) LIKE ?", "%/skill.md")
+        if not manifests and not self._has_access:
+            self._has_access = bool(access_to(self.database, self.address))
+        return Listing(manifests)
 
     def fingerprints(self, folder: str) -> dict[str, Fingerprint]:
         start = join(folder, " ")[:-1]
@@ -104,6 +101,13 @@ class StoreSource(Source):
 
     def folder_contents(self, name: str) -> dict[str, File]:
         return {join(name, rest): self.read(join(name, rest)) for rest in self.fingerprints(name)}
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with super().transaction():
+            if self.kind == "postgres" and access_to(self.database, self.address) == "read-only":
+                self._execute("SET TRANSACTION READ ONLY")  # a policy skips rows in silence
+            yield
 
     def apply(self, id: str, edits: Sequence[Edit]) -> None:
         for name, before, after, _ in sorted(edits, key=lambda edit: edit.after is not None):
@@ -170,11 +174,6 @@ class StoreSource(Source):
             "modified_at": now,
             "executable": file.executable,
         }
-
-
-def _label(text: str) -> str:
-    """Spell any name in the few characters that a namespace allows, and no two names alike."""
-    return re.sub(r"[^a-z0-9-]", lambda found: "~" + found[0].encode().hex("~"), text)
 
 
 def _is_listed(name: str) -> bool:

@@ -23,15 +23,15 @@ class SymlinkPolicy:
 
     def __init__(self, root: Path, top: str) -> None:
         self.top = top
-        self.real_top = os.path.realpath(top)
-        real_root = os.path.realpath(root)
-        self.config = fold(os.path.realpath(root / CONFIG))
+        self.real_top = disk.real_path(top)
+        real_root = disk.real_path(root)
+        self.config = fold(disk.real_path(root / CONFIG))
         self._private = [fold(f"{real_root}/{name}") for name in (STATE, ".git")]
 
     def bounds(self, name: str) -> list[str]:
         """The real folders of the skills that `name` lies in."""
         folders = (join(self.top, parent) for parent in parents(name))
-        return [os.path.realpath(folder) for folder in folders if holds_manifest(folder)]
+        return [disk.real_path(folder) for folder in folders if holds_manifest(folder)]
 
     def admits(self, real: str, bounds: list[str]) -> bool:
         """Whether a real path, reached through those skills, may be used."""
@@ -57,7 +57,7 @@ class Walk:
         self._symlinks = symlinks
         self._locate = locate
         self._folders = 0
-        real = os.path.realpath(join(symlinks.top, start))
+        real = disk.real_path(join(symlinks.top, start))
         bounds = symlinks.bounds(start) if real != join(symlinks.real_top, start) else []
         if not symlinks.is_private(real) and (not bounds or symlinks.admits(real, bounds)):
             self._visit(start, real, bounds, (), linked=real != join(symlinks.real_top, start))
@@ -79,7 +79,7 @@ class Walk:
                 continue
             is_link = entry.is_symlink()
             if is_link:
-                target = os.path.realpath(entry.path)
+                target = disk.real_path(entry.path)
                 if not self._follows(child, target, bounds, above):
                     continue
             if entry.is_dir():

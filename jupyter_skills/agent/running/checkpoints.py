@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 from filelock import FileLock
@@ -40,10 +41,10 @@ class CheckpointDatabase(BaseCheckpointSaver[str]):
 
     def threads(self, prefix: str) -> Sequence[str]:
         """The stored ids that begin with `prefix`."""
-        if self._setting == "sqlite" and not state_path(self._resources.root, FILE).exists():
-            return []
         sql = "SELECT DISTINCT thread_id FROM checkpoints WHERE substr(thread_id, 1, ?) = ?"
-        return [id for (id,) in self._use(lambda saver: _sql(saver, sql, len(prefix), prefix))]
+        return [
+            id for (id,) in self._read(lambda saver: _sql(saver, sql, len(prefix), prefix)) or ()
+        ]
 
     def rename(self, old: str, new: str) -> bool:
         """Give a thread another id, whole, and say whether that was done: the id may be taken."""
@@ -60,10 +61,10 @@ class CheckpointDatabase(BaseCheckpointSaver[str]):
         return bool(self._use(rename))
 
     def get_tuple(self, config: RunnableConfig) -> Any:
-        return self._use(lambda saver: saver.get_tuple(config))
+        return self._read(lambda saver: saver.get_tuple(config))
 
     def list(self, config: RunnableConfig | None, **options: Any) -> Iterator[CheckpointTuple]:
-        yield from self._use(lambda saver: list(saver.list(config, **options)))
+        yield from self._read(lambda saver: list(saver.list(config, **options))) or ()
 
     def put(self, *args: Any, **options: Any) -> Any:
         return self._use(lambda saver: saver.put(*args, **options))
@@ -109,6 +110,17 @@ class CheckpointDatabase(BaseCheckpointSaver[str]):
     @property
     def _setting(self) -> str:
         return self._resources.config(RunContext(self._resources.user)).conversations
+
+    def _read(self, action: Callable[[Any], Any]) -> Any:
+        """Like `_use`, but it makes no file. It returns None if nothing has been stored."""
+        if self._sqlite or self._setting != "sqlite":
+            return self._use(action)
+        with self._lock, sqlite_file.reporting(f"{STATE}/{FILE}"):
+            if not (connection := sqlite_file.connect_to_read(self._resources.root, FILE)):
+                return None
+            with closing(connection):
+                is_set_up = connection.execute("PRAGMA table_info(writes)").fetchall()
+                return action(SqliteSaver(connection, serde=self.serde)) if is_set_up else None
 
     def _use(self, action: Callable[[Any], Any]) -> Any:
         if (setting := self._setting) == "sqlite":

@@ -8,10 +8,11 @@ from langchain_core.messages import convert_to_messages
 
 from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.running import legacy
-from jupyter_skills.agent.running.checkpoints import CheckpointDatabase
+from jupyter_skills.agent.running.checkpoints import FILE, CheckpointDatabase
 from jupyter_skills.agent.running.paused import PausedRuns
 from jupyter_skills.errors import ConflictError, NotFoundError, did_you_mean
-from jupyter_skills.sources.store import user_prefix
+from jupyter_skills.sources.namespaces import user_prefix
+from jupyter_skills.sources.state import STATE, damaged
 
 _DUE = ("branch:to:", "__start__", "__pregel_tasks")
 """The channels by which LangGraph says that a node is to run next."""
@@ -38,8 +39,13 @@ class Conversations:
 
     def all(self) -> list[Conversation]:
         """The user's conversations, newest first."""
-        found = (self._describe(id, stored) for id, stored in self._threads().items())
-        return sorted(filter(None, found), key=lambda each: each.updated, reverse=True)
+        try:
+            found = (self._describe(id, stored) for id, stored in self._threads().items())
+            return sorted(filter(None, found), key=lambda each: each.updated, reverse=True)
+        except (AttributeError, KeyError, NotImplementedError, TypeError, ValueError) as error:
+            if self._env.config.conversations != "sqlite":
+                raise
+            raise damaged(f"{STATE}/{FILE}", "a checkpoint cannot be read") from error
 
     def prune(self, days: float) -> list[Conversation]:
         """Delete the finished conversations that have not been used for `days`, and return them."""

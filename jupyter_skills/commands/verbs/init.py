@@ -12,7 +12,9 @@ _TEXT = """\
 # Each source is mounted at /skills/<name>/. When two skills have one name, the later source wins.
 sources:
 {others}  shared: {{path: {shared}}}
-  personal: {{store: sqlite, scope: user}}
+  personal: {{path: {personal}}}
+  # Or, to keep personal skills out of git, in a database with a backup in your data folder:
+  # personal: {{store: sqlite, scope: user}}
   # A team's database. The variable holds its whole URL.
   # team: {{store: $SKILLS_DB, scope: org}}
 
@@ -45,7 +47,11 @@ def run(workspace: Workspace, args: Namespace) -> Message:
         shared = "skills"
     others = {name: spec for name, spec in workspace.config.sources.items() if name != "project"}
     lines = "".join(f"  {name}: {{path: {spec.path}}}\n" for name, spec in others.items())
-    (workspace.root / shared).mkdir(parents=True, exist_ok=True)
-    file.write_text(_TEXT.format(others=lines, shared=shared))
+    personal = "personal-skills" if shared == "skills" else "skills/personal"
+    for folder in (workspace.root / shared, workspace.root / personal):
+        folder.mkdir(parents=True, exist_ok=True)
+        if not any(folder.iterdir()):
+            (folder / ".gitkeep").touch()  # or a clone would lack the source's folder
+    file.write_text(_TEXT.format(others=lines, shared=shared, personal=personal))
     workspace.notify()
-    return Message(f"Wrote {CONFIG}. Shared skills go in {shared}/, and personal ones in a store.")
+    return Message(f"Wrote {CONFIG}. Shared skills go in {shared}/, and yours in {personal}/.")

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
+from urllib.parse import quote, urlencode
 
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sources.databases.database import WAIT_SECONDS
@@ -26,6 +27,7 @@ _DEFAULTS = {
     "keepalives_interval": "1",
     "application_name": "jupyter-skills",
 }
+_NOT_SECRET = ("host", "hostaddr", "port", "options", "sslmode", "sslrootcert")
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +58,16 @@ class Pool:
             if connection.closed:
                 self._give_up(pool)
             pool.putconn(connection)
+
+    def url_for(self, role: str, password: str | None, name: str) -> str:
+        """The URL of this server's database `name` for another role, with no secret of ours."""
+        kept = {key: value for key, value in self._settings().items() if key in _NOT_SECRET}
+        server = ""
+        if re.fullmatch(r"[\w.-]+", kept.get("host", "")):  # not a socket, IPv6 or several hosts
+            server = ":".join(kept.pop(key) for key in ("host", "port") if key in kept)
+        login = ":".join(quote(part, safe="") for part in (role, password) if part)
+        query = f"?{urlencode(kept, quote_via=quote)}" if kept else ""
+        return f"postgresql://{login}@{server}/{quote(name, safe='')}{query}"
 
     def close(self) -> None:
         """Disconnect, until the next use. A connection that is lent out closes on its return."""

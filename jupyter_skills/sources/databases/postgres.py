@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from jupyter_skills.errors import UnavailableError
+from jupyter_skills.errors import DeniedError, UnavailableError
 from jupyter_skills.sources.databases.database import WAIT_SECONDS, Database, Row
 from jupyter_skills.sources.databases.pool import MAX_CONNECTIONS, Pool
 from jupyter_skills.sources.databases.schema import migration
@@ -21,6 +21,9 @@ _SPREAD_TIMES = """
         SELECT prefix, key, row_number() OVER (PARTITION BY prefix, updated_at) - 1 AS place
         FROM store WHERE starts_with(prefix, 'skills.')) AS ranked
     WHERE (store.prefix, store.key) = (ranked.prefix, ranked.key) AND place > 0"""
+_IS_ANOTHERS = """
+    SELECT 1 FROM pg_class
+    WHERE oid = to_regclass('jupyter_skills_changes') AND NOT pg_has_role(relowner, 'USAGE')"""
 
 
 class _Lent(threading.local):
@@ -120,6 +123,10 @@ class Postgres(Database):
                     PostgresSaver(connection).setup()
         self._has_checkpoints = True
 
+    def url_for(self, role: str, password: str | None, name: str) -> str:
+        """The URL of the database `name` on this server for another role."""
+        return self._pool.url_for(role, password, name)
+
     def close(self) -> None:
         self._pool.close()
         self._checked = self._has_checkpoints = False
@@ -130,6 +137,10 @@ class Postgres(Database):
     def _migrate(self) -> None:
         from langgraph.store.postgres import PostgresStore
 
+        if self.execute(_IS_ANOTHERS):
+            message = "The database is in an older format, and only the owner of its tables can"
+            message += " migrate it. The owner's next change or `grant` does that."
+            raise UnavailableError(message, path=self.location)
         with self._setting_up() as connection:
             if (version := self.version()) < FORMAT:
                 PostgresStore(connection).setup()
@@ -160,6 +171,9 @@ class Postgres(Database):
 
         try:
             yield
+        except psycopg.errors.ReadOnlySqlTransaction:
+            message = "You may only read this. The database's owner can change that with `grant`."
+            raise DeniedError(message, path=self.location) from None
         except psycopg.Error as error:
             reason = str(error).partition("\n")[0]
             raise UnavailableError(f"The database refused: {reason}.", path=self.location) from None

@@ -28,6 +28,7 @@ MIGRATIONS = {
         "ALTER TABLE jupyter_skills_changes RENAME COLUMN origin TO act",
         "ALTER TABLE jupyter_skills_changes ADD COLUMN actor_user TEXT",
         "ALTER TABLE jupyter_skills_changes ADD COLUMN undoes TEXT",
+        "ALTER TABLE jupyter_skills_changes ADD COLUMN origin TEXT",
         "ALTER TABLE jupyter_skills_marks ADD COLUMN brought_by TEXT NOT NULL DEFAULT 'agent'",
     ],
 }
@@ -72,7 +73,16 @@ def _is_time(text: object) -> bool:
     return time.tzinfo is not None and 1970 <= time.year < 9999
 
 
-_OPTIONAL_TEXT = ["rule", "settled_by", "message", "act", "actor_user", "undoes", "brought_by"]
+_OPTIONAL_TEXT = [
+    "rule",
+    "settled_by",
+    "message",
+    "act",
+    "actor_user",
+    "undoes",
+    "origin",
+    "brought_by",
+]
 _ROWS = {
     "jupyter_skills_changes": [
         *_are("text", "scope id name action status actor actor_kind at"),

@@ -17,8 +17,6 @@ from jupyter_skills.sources.state import FORMAT, STATE, damaged, state_folder, s
 if TYPE_CHECKING:
     from jupyter_skills.sources.databases.backup import Backup, Statement
 
-_NOT_WRITABLE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
-
 
 class Sqlite(Database):
     """The file `name` in a workspace's state, on one connection that threads take turns at.
@@ -85,6 +83,10 @@ class Sqlite(Database):
                     self._written = None
                 if self.backup:
                     self.backup.update(connection, before, written)
+
+    def is_read_from_backup(self) -> bool:
+        """Whether the file is missing, and its backup stands in for it."""
+        return self._find()[0] not in (None, self.file)
 
     def is_writing(self) -> bool:
         with self._lock:
@@ -167,7 +169,7 @@ class Sqlite(Database):
             raise damaged(where, "it is empty")
         try:
             with sqlite_file.reporting(where):
-                self._connection = self._open(file, where)
+                self._connection, self._is_immutable = sqlite_file.open_existing(file, where)
                 self._identity = self._find()[1] if self._is_immutable else identity
                 self._openings += 1
                 if self.version() and (table := damaged_table(self._connection)):
@@ -189,27 +191,12 @@ class Sqlite(Database):
                     break
                 message = f"This cannot be read: {error.strerror}."
                 raise UnavailableError(message, path=self.location) from None
-            content = self._is_immutable and (info.st_mtime_ns, _has_log(file))
+            content = self._is_immutable and (info.st_mtime_ns, sqlite_file.has_log(file))
             return file, (file, info.st_ino, info.st_size > 0, content)
         return None, None
 
-    def _open(self, file: Path, where: str) -> sqlite3.Connection:
-        try:
-            return sqlite_file.open_file(file, where)
-        except sqlite3.OperationalError as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NOT_WRITABLE or _has_log(file):
-                raise
-        # Format 1 used WAL, which cannot be read in a read-only folder in any other way.
-        self._is_immutable = True
-        return sqlite_file.open_file(file, where, immutable=True)
-
     def _unwritable(self, error: OSError) -> UnavailableError:
         return UnavailableError(f"This cannot be written: {error.strerror}.", path=self.location)
-
-
-def _has_log(file: Path) -> bool:
-    """Whether part of the database may lie in a file beside it."""
-    return any(os.path.exists(f"{file}{suffix}") for suffix in ("-wal", "-journal"))
 
 
 def _set_up_store(connection: sqlite3.Connection) -> None:

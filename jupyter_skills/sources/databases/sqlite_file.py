@@ -16,7 +16,8 @@ _SIDE_FILES = ("-journal", "-wal", "-shm")
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _PLAIN = re.compile(r"CREATE (TABLE|INDEX) (?!.*\bCONFLICT\b)", re.IGNORECASE | re.DOTALL)
 _LOCAL_DISKS = {"apfs", "btrfs", "ext3", "ext4", "f2fs", "hfs", "overlay", "tmpfs", "xfs", "zfs"}
-_DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
+_DAMAGE = re.compile("malformed|not a database|no such (column|table)|no column|decode|unsupported")
+_NOT_WRITABLE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 
 logger = logging.getLogger(__name__)
 
@@ -30,11 +31,23 @@ def connect(root: Path, name: str) -> sqlite3.Connection:
     state_folder(root)
     file, where = checked_file(root, name), f"{STATE}/{name}"
     with reporting(where):
-        connection = open_file(file, where, create=True)
+        connection = _open(file, where, "mode=rwc")
         connection.isolation_level = "DEFERRED"
         if not _is_on_local_disk(file):
             leave_wal(connection)
             connection.set_authorizer(_ignore_journal_mode)
+    return connection
+
+
+def connect_to_read(root: Path, name: str) -> sqlite3.Connection | None:
+    """Like `connect`, but nothing is made or can be written. None if there is no such file."""
+    file, where = checked_file(root, name), f"{STATE}/{name}"
+    if not file.exists():
+        return None
+    with reporting(where):
+        connection, _ = open_existing(file, where)
+        connection.execute("PRAGMA query_only = ON")
+        connection.set_authorizer(_ignore_journal_mode)
     return connection
 
 
@@ -51,11 +64,24 @@ def checked_file(root: Path, name: str) -> Path:
     return state_path(root, name)
 
 
-def open_file(
-    file: Path, where: str, *, create: bool = False, immutable: bool = False
-) -> sqlite3.Connection:
+def open_existing(file: Path, where: str) -> tuple[sqlite3.Connection, bool]:
+    """Open a database. The flag says that the connection will not see later changes."""
+    try:
+        return _open(file, where, "mode=rw"), False
+    except sqlite3.OperationalError as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _NOT_WRITABLE or has_log(file):
+            raise
+    # A file in WAL mode cannot be read in a read-only folder in any other way.
+    return _open(file, where, "immutable=1"), True
+
+
+def has_log(file: Path) -> bool:
+    """Whether part of the database may lie in a file beside it."""
+    return any(os.path.exists(f"{file}{suffix}") for suffix in ("-wal", "-journal"))
+
+
+def _open(file: Path, where: str, options: str) -> sqlite3.Connection:
     """Open a database in autocommit, for any thread. It may hold only plain tables and indexes."""
-    options = "immutable=1" if immutable else "mode=rwc" if create else "mode=rw"
     connection = sqlite3.connect(
         f"{file.absolute().as_uri()}?{options}",
         uri=True,
@@ -114,7 +140,7 @@ def reporting(where: str) -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, UnicodeDecodeError) as error:
-        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF in _DAMAGE:
+        if _DAMAGE.search(str(error)):
             raise damaged(where, str(error)[:100]) from None
         raise UnavailableError(f"The database cannot be used: {error}.", path=where) from None
 
