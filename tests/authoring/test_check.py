@@ -52,6 +52,8 @@ FAULTS = [
         "index.ts:2 nondeterministic note",
     ),
     (PY, {"main.py": RANDOM}, "main.py:4 nondeterministic note"),
+    ({"description": "Helps with stuff."}, {}, "SKILL.md:3 vague-description warning"),
+    ({"description": "'TODO: say what.'"}, {}, "SKILL.md:3 vague-description warning"),
     ({"body": "A line.\n" * 501}, {}, "SKILL.md:5 long-body warning"),
     ({"body": "潮汐" * 4000}, {}, "SKILL.md:5 long-body warning"),
     ({"body": "One.\nT\u200bwo.\n"}, {}, "SKILL.md:6 invisible-unicode warning"),

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from jupyter_skills.authoring.check import stock
 from jupyter_skills.authoring.check.bundle import Bundle
+from jupyter_skills.authoring.check.description import DescriptionChecker
 from jupyter_skills.authoring.check.determinism import check_determinism
 from jupyter_skills.authoring.check.instructions import check_instructions
-from jupyter_skills.authoring.check.likeness import Likeness
 from jupyter_skills.authoring.check.syntax import check_syntax
 from jupyter_skills.authoring.check.text import check_text
 from jupyter_skills.catalog.catalog import Catalog
@@ -52,7 +52,7 @@ class Checker:
     def __init__(self, workspace: Workspace, catalog: Catalog) -> None:
         self._workspace = workspace
         self._catalog = catalog
-        self._likeness = Likeness(catalog)
+        self._descriptions = DescriptionChecker(catalog)
 
     @cached_property
     def _parser(self) -> Engine:
@@ -86,8 +86,7 @@ class Checker:
     def _further(self, skill: Skill, bundle: Bundle) -> Iterator[Problem]:
         if skill.name in self._catalog:
             yield from self._catalog.problems_of(skill)[len(skill.problems) :]
-        if alike := self._likeness.problem(skill):
-            yield alike
+        yield from self._descriptions.problems(skill)
         yield from check_instructions(skill, bundle)
         reached: Sequence[str] = ()
         parser = self._parser
