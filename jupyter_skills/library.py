@@ -13,8 +13,8 @@ from jupyter_skills.changes.history import History
 from jupyter_skills.changes.mounts import Mounts
 from jupyter_skills.changes.requests import Requests
 from jupyter_skills.changes.rules import Decision, Operation, Rules
-from jupyter_skills.changes.transfer import Transfer
 from jupyter_skills.changes.trust import Trust
+from jupyter_skills.changes.undo import Undo
 from jupyter_skills.errors import NotFoundError, Problem, SkillError, UnavailableError
 from jupyter_skills.skill.files import File, decode
 from jupyter_skills.skill.model import Skill
@@ -50,9 +50,9 @@ class Library:
         )
         self.gate = Gate(self.mounts, user, self._changed)
         self.requests = Requests(self.gate)
-        self.history = History(self.gate, self.requests)
-        self.trust = Trust(self.gate, journal)
-        self.transfer = Transfer(self.gate)
+        self.history = History(self.mounts, self.catalog)
+        self.trust = Trust(self.gate)
+        self.undo = Undo(self.gate, self.history)
         self._discoveries = sources
         self._user = user
         self._journal = journal

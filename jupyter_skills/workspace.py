@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from jupyter_skills import lookup
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.catalog.view import SkillView
-from jupyter_skills.changes.change import Change
+from jupyter_skills.changes.change import Change, ChangeList
 from jupyter_skills.changes.gate import Gate
 from jupyter_skills.changes.requests import Requests
 from jupyter_skills.changes.rules import Decision, Operation, Rules
 from jupyter_skills.changes.trust import Trust
+from jupyter_skills.changes.undo import Undo
 from jupyter_skills.config import Config, find_root
 from jupyter_skills.context import Overlay, RunContext, check_user
 from jupyter_skills.errors import ConflictError, NotFoundError, Problem, did_you_mean
@@ -217,6 +218,11 @@ class Workspace:
         """The record of the Python that no person has seen."""
         return self.library.trust
 
+    @property
+    def undo(self) -> Undo:
+        """Works out and makes restores."""
+        return self.library.undo
+
     def can(self, operation: Operation, path: str) -> Decision:
         """Say what the rules make of the `operation`, "read" or "write", on a virtual path."""
         return self.gate.can(operation, path)
@@ -238,7 +244,7 @@ class Workspace:
         return self.gate.delete(path, expected=expected)
 
     @property
-    def pending(self) -> list[Change]:
+    def pending(self) -> ChangeList:
         """The open requests, oldest first."""
         return self.requests.pending()
 
@@ -250,9 +256,16 @@ class Workspace:
         """End the request `id` with nothing written. An agent that asked is told `message`."""
         return self.requests.reject(id, message)
 
-    def history(self, about: str | None = None, limit: int | None = None) -> list[Change]:
+    def history(self, about: str | None = None, limit: int | None = None) -> ChangeList:
         """The last `limit` changes, newest first: all, or those `about` a path or a skill."""
         return self.library.history.changes(about, limit)
+
+    def restore(self, which: str, *, force: bool = False) -> Change:
+        """Undo the change with the id `which`, or the last act on that skill or path.
+
+        If that would overwrite later work, this raises unless `force` is set.
+        """
+        return self.undo.restore(which, force=force)
 
     # Storage
 

@@ -1,21 +1,42 @@
 """The one place that every change passes: it applies the rules, writes whole and keeps history."""
 
 import codecs
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+import posixpath
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from jupyter_skills.changes.change import Actor, Change
+from jupyter_skills.changes.code import is_code
 from jupyter_skills.changes.ledger import Ledger
-from jupyter_skills.changes.marks import keep_marks
+from jupyter_skills.changes.marks import Mark, Marking, Marks
 from jupyter_skills.changes.mounts import Mounts
 from jupyter_skills.changes.rules import Decision, Operation, strictest
 from jupyter_skills.errors import ConflictError, DeniedError, SkillError, UnavailableError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, check_size, decode, is_unlisted
 from jupyter_skills.sources.paths import SKILLS, fold, join, normalise, relative, within
-from jupyter_skills.sources.source import ABSENT, Edit, Source, version_of, without_nested
+from jupyter_skills.sources.source import (
+    ABSENT,
+    Bringer,
+    Edit,
+    Source,
+    version_of,
+    without_nested,
+)
 from jupyter_skills.sources.state import CONFIG
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a change does, as worked out while nobody else can change the source."""
+
+    edits: Sequence[Edit]
+    unseen: Mapping[str, Bringer | Mark] = field(default_factory=dict)
+    """The files whose new content no person has seen. An agent's own writes need not be named."""
+    trusted: Collection[str] = ()
+    """The files that a person vouches for."""
 
 
 class Gate:
@@ -23,12 +44,13 @@ class Gate:
 
     `expected` is the version that the caller last saw, or `ABSENT`; any other raises
     `ConflictError`. `approved` says that a person has seen the change, which so needs no request.
+    Changes with the same `act` are undone together.
     """
 
     def __init__(self, mounts: Mounts, user: str, changed: Callable[[], None]) -> None:
         self.mounts = mounts
-        self.person = Actor(user)
-        self._changed = changed
+        self.person = Actor(user, "person", user)
+        self.notify = changed
 
     def can(self, operation: Operation, path: str) -> Decision:
         if operation not in ("read", "write"):
@@ -69,22 +91,25 @@ class Gate:
         expected: str | None = None,
         actor: Actor | None = None,
         approved: bool = False,
+        act: str | None = None,
     ) -> Change:
         """Write a file. It keeps its mode and, if `content` is text, its line ends."""
         source, name = self.mounts.resolve(path)
-        change = self.draft(source, name, "write", actor)
-        decision = self.permit(change.path)
+        change = self.draft(source, name, "write", actor, act)
+        self.permit(change.path)
         if not name or path.endswith("/"):
             raise SkillError("This is a folder. Name a file in it.", path=change.path)
-        if change.actor.kind == "agent" and fold(name.rpartition("/")[2]) == CONFIG:
+        if change.actor.kind == "agent" and fold(posixpath.basename(name)) == CONFIG:
             message = "A file of this name would configure the notebooks below it. Choose another."
             raise DeniedError(message, path=change.path)
-        with self.transaction(source):
+
+        def plan() -> Plan:
             before = source.current(name)
             _expect(expected, before.version if before else ABSENT, change.path)
             data = content if isinstance(content, bytes) else _encode(content, before, change.path)
-            edit = Edit(name, before, File(data, bool(before and before.executable)))
-            return self.submit(source, change, [edit], decision, approved=approved)
+            return Plan([Edit(name, before, File(data, bool(before and before.executable)))])
+
+        return self.commit(source, change, plan, approved=approved)
 
     def delete(
         self,
@@ -93,36 +118,80 @@ class Gate:
         expected: str | None = None,
         actor: Actor | None = None,
         approved: bool = False,
+        act: str | None = None,
     ) -> Change:
         """Delete a file, a link, or a folder's listed files, if the rules allow it for each."""
         if within(SKILLS, normalise(path)):
             raise DeniedError("The sources themselves cannot be deleted. Name a skill.", path=path)
         source, name = self.mounts.resolve(path)
-        change = self.draft(source, name, "delete", actor)
+        change = self.draft(source, name, "delete", actor, act)
         self.permit(change.path)
-        with self.transaction(source):
+
+        def plan() -> Plan:
             contents = source.contents(name)
             if not contents:
                 raise source.missing(name)
             version = contents[name].version if name in contents else version_of(contents)
             _expect(expected, version, change.path)
-            edits = [Edit(rest, file, None) for rest, file in contents.items()]
-            decision = self.permit(change.path, *touched(source, edits))
-            return self.submit(source, change, edits, decision, approved=approved)
+            return Plan([Edit(rest, file, None) for rest, file in contents.items()])
+
+        return self.commit(source, change, plan, approved=approved)
 
     def replace(
-        self, path: str, files: Mapping[str, File], *, action: str, expected: str | None = None
+        self,
+        path: str,
+        files: Mapping[str, File],
+        *,
+        action: str,
+        expected: str | None = None,
+        act: str | None = None,
     ) -> Change:
-        """Make a skill's folder hold `files` and no others, as a person's own act."""
-        source, name = self.mounts.resolve(path)
-        change = self.draft(source, name, action)
-        self.permit(change.path)
-        with self.transaction(source):
-            current = skill_contents(source, name)
-            _expect(expected, version_of(current), change.path)
-            edits = replacement(source, name, current, files)
-            decision = self.permit(change.path, *touched(source, edits))
-            return self.submit(source, change, edits, decision, approved=True)
+        """Make a skill's folder hold `files` and no others, at a person's word."""
+        return self.replace_all({path: files}, action=action, expected={path: expected}, act=act)
+
+    def replace_all(
+        self,
+        folders: Mapping[str, Mapping[str, File] | None],
+        *,
+        action: str,
+        expected: Mapping[str, str | None] | None = None,
+        origin: Mapping[str, Any] | None = None,
+        act: str | None = None,
+        installed: bool = False,
+        trust: bool = False,
+    ) -> Change:
+        """Replace the folders of skills in one source, or with None remove them, as one change.
+
+        Code that is `installed` is unseen, unless the person says to `trust` it.
+        """
+        places = {path: self.mounts.resolve(path) for path in folders}
+        source, *others = {source for source, _ in places.values()}
+        if others:
+            raise SkillError("One change cannot span two sources.")
+        self.permit(*folders)
+        top = posixpath.commonpath([name for _, name in places.values()])
+        change = replace(self.draft(source, top, action, act=act), origin=origin)
+
+        def plan() -> Plan:
+            edits: list[Edit] = []
+            code: list[str] = []
+            for path, files in folders.items():
+                folder = places[path][1]
+                current = skill_contents(source, folder)
+                _expect((expected or {}).get(path), version_of(current), normalise(path))
+                if files is None and (link := source.contents(folder).get(folder)):
+                    edits.append(Edit(folder, link, None))
+                    continue
+                edits += replacement(source, folder, current, files or {})
+                code += [join(folder, n) for n, file in (files or {}).items() if is_code(n, file)]
+            if not trust:
+                return Plan(edits, dict.fromkeys(code if installed else (), "install"))
+            kept = set(code) - {edit.name for edit in edits}
+            marks = {name: Marks(source).get(name) for name in kept}
+            agents = {name for name, mark in marks.items() if mark and mark.by == "agent"}
+            return Plan(edits, trusted=set(code) - agents)
+
+        return self.commit(source, change, plan, approved=True)
 
     def draft(
         self,
@@ -130,55 +199,60 @@ class Gate:
         name: str,
         action: str,
         actor: Actor | None = None,
+        act: str | None = None,
     ) -> Change:
-        """Describe a change that has yet to be submitted."""
-        path = join(source.path, name)
-        return Change(source.name, path, action, actor or self.person, top=source.path)
+        """Describe a change that has yet to be committed."""
+        actor = actor or self.person
+        actor = actor._replace(user=actor.user or self.person.name)
+        return Change(source.name, join(source.path, name), action, actor, act=act, top=source.path)
 
-    def permit(self, *paths: str) -> Decision:
-        """Return the strictest decision on writing the paths, or raise if it denies."""
-        decision = strictest(map(self.mounts.decider("write"), paths))
-        if decision.mode == "deny":
+    def permit(self, *paths: str) -> Decision | None:
+        """Raise if a rule denies writing one of the paths. Returns one that needs approval."""
+        decision = strictest(map(self.mounts.decider("write"), paths)) if paths else None
+        if decision and decision.mode == "deny":
             raise denial(decision)
-        return decision
+        return decision if decision and decision.mode == "interrupt" else None
 
-    @contextmanager
-    def transaction(self, source: Source) -> Iterator[None]:
-        """Hold the source's write lock, and afterwards tell whoever listens."""
-        with source.transaction():
-            yield
-        self._changed()
-
-    def submit(
+    def commit(
         self,
         source: Source,
         change: Change,
-        edits: Sequence[Edit],
-        decision: Decision | None,
+        plan: Callable[[], Plan],
         *,
         approved: bool,
+        exempt: bool = False,
     ) -> Change:
-        """Apply a change or store it as a request, within a transaction."""
-        for edit in edits:
-            check_size(len(edit.after.data) if edit.after else 0, MAX_FILE_BYTES, change.path)
-        if decision and decision.mode == "interrupt" and not approved:
-            change = replace(change, status="pending", rule=str(decision.rule))
-        else:
-            edits = keep_marks(source, change, edits, approved=approved)
-            apply(source, change, edits)
-        Ledger(source).add(change, edits)
+        """Make a change, or store it as a request. Nothing else changes a source's files.
+
+        `plan` is called under the source's write lock, and refuses by raising. Files, marks and
+        history then change as one. A change that is `exempt` ignores the rules.
+        """
+        marking = None
+        with source.transaction():
+            planned = plan()
+            edits = planned.edits
+            for edit in edits:
+                check_size(len(edit.after.data) if edit.after else 0, MAX_FILE_BYTES, change.path)
+            paths = [join(source.path, edit.name) for edit in edits]
+            if change.action in ("write", "delete"):
+                paths.insert(0, change.path)
+            if not exempt and (decision := self.permit(*paths)) and not approved:
+                change = replace(change, status="pending", rule=str(decision.rule))
+            else:
+                marking = Marking(source, edits)
+                unseen = planned.unseen
+                if change.actor.kind == "agent" and not approved:
+                    unseen = {edit.name: "agent" for edit in edits}
+                if change.action != "trust":  # whose edits are what it showed
+                    edits = list(map(marking.noted, edits))
+                    if real := [edit for edit in edits if edit.before != edit.after]:
+                        source.apply(change.id, real)
+                marking.update(unseen, planned.trusted, is_edit=change.action == "write")
+            Ledger(source).add(change, edits)
+        if marking:
+            marking.spare_originals(self.mounts.all)
+        self.notify()
         return replace(change, edits=partial(tuple, edits))
-
-
-def apply(source: Source, change: Change, edits: Sequence[Edit]) -> None:
-    """Make the edits that alter something."""
-    if real := [edit for edit in edits if edit.before != edit.after]:
-        source.apply(change.id, real)
-
-
-def touched(source: Source, edits: Sequence[Edit]) -> list[str]:
-    """The virtual paths of the edits."""
-    return [join(source.path, edit.name) for edit in edits]
 
 
 def denial(decision: Decision) -> DeniedError:

@@ -1,72 +1,86 @@
-"""Looking back over changes, and undoing one."""
+"""Looking back over the changes to a skill, to a path or to everything."""
 
-from contextlib import suppress
+import logging
+import posixpath
+import re
+from collections.abc import Callable, Iterable
 
-from jupyter_skills.changes.change import Change
-from jupyter_skills.changes.gate import Gate, touched
-from jupyter_skills.changes.ledger import Ledger, Marks
-from jupyter_skills.changes.requests import Requests
-from jupyter_skills.errors import NotFoundError, SkillError, UnavailableError
-from jupyter_skills.skill.files import File
-from jupyter_skills.sources.paths import within
-from jupyter_skills.sources.source import Edit, Source
+from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.changes.change import Change, ChangeList
+from jupyter_skills.changes.ledger import Ledger
+from jupyter_skills.changes.mounts import Mounts
+from jupyter_skills.errors import UnavailableError
+from jupyter_skills.skill.files import is_manifest
+from jupyter_skills.skill.model import IMPORT_PREFIX
+from jupyter_skills.sources.paths import parents, relative, within
+from jupyter_skills.sources.source import Source
+
+_log = logging.getLogger(__name__)
 
 
 class History:
     """The settled changes of all sources."""
 
-    def __init__(self, gate: Gate, requests: Requests) -> None:
-        self._gate = gate
-        self._requests = requests
+    def __init__(self, mounts: Mounts, catalog: Callable[[], Catalog]) -> None:
+        self._mounts = mounts
+        self._catalog = catalog
 
-    def changes(self, about: str | None = None, limit: int | None = None) -> list[Change]:
-        """Newest first. `about` is a virtual path, or the name of a skill's folder."""
-        changes: list[Change] = []
-        if about and "/" in about:
-            source, name = self._gate.mounts.resolve(about)
-            ids = {id for id, edited in Ledger(source).edited_names() if within(edited, name)}
-            changes = [change for change in Ledger(source).history() if change.id in ids]
-        else:
-            for source in self._gate.mounts.all:
-                with suppress(UnavailableError):
-                    changes += _in_folder(source, about) if about else Ledger(source).history(limit)
-            changes.sort(key=lambda change: change.at, reverse=True)
-        return changes[:limit]
+    def changes(self, about: str | None = None, limit: int | None = None) -> ChangeList:
+        """Newest first. `about` is a path, or the name of a skill, which may be deleted."""
 
-    def restore(self, which: str) -> Change:
-        """Put back what a change replaced. `which` is its id, or what it was the last change to."""
-        source, undone = self._choose(which)
-        if undone.status != "applied":
-            raise SkillError(f"The change {undone.id} is {undone.status}, so it replaced nothing.")
-        name = undone.path[len(source.path) + 1 :]
-        # A publish ignores the rules, and so must its undoing, and the undoing of that.
-        is_exempt = undone.action in ("publish", "unpublish")
-        change = self._gate.draft(source, name, "unpublish" if is_exempt else "restore")
-        with self._gate.transaction(source):
-            old = Ledger(source).edits(undone.id)
-            edits = [Edit(edit.name, _now(source, edit), edit.before) for edit in old]
-            decision = (
-                None if is_exempt else self._gate.permit(change.path, *touched(source, edits))
-            )
-            change = self._gate.submit(source, change, edits, decision, approved=True)
-            for edit in old:
-                if edit.was_marked:
-                    Marks(source).add(source.key(edit.name), None)
-            return change
+        def read(source: Source) -> list[Change]:
+            ledger = Ledger(source)
+            if not about:
+                return ledger.history(limit)
+            places = self.places(about, source)
+            ids = {t.id for t in ledger.touches() if any(within(t.name, p) for p in places)}
+            return [change for change in ledger.history() if change.id in ids]
 
-    def _choose(self, which: str) -> tuple[Source, Change]:
-        applied = [change for change in self.changes(which) if change.status == "applied"]
-        if not applied and "/" in which:
-            raise NotFoundError("The history holds no change to this.", path=which)
-        return self._requests.locate(applied[0].id if applied else which)
+        sources = self.sources(about)
+        found = gather(sources, read)
+        if len(sources) > 1:
+            found.sort(key=lambda change: change.at, reverse=True)
+        return ChangeList(found[:limit], found.problems)
 
+    def sources(self, about: str | None) -> list[Source]:
+        """The sources in which a path or a skill's name may have a history."""
+        return [self._mounts.locate(about)[0]] if about and is_path(about) else self._mounts.all
 
-def _in_folder(source: Source, folder: str) -> list[Change]:
-    ids = {id for id, name in Ledger(source).edited_names() if folder in name.split("/")[:-1]}
-    return [change for change in Ledger(source).history() if change.id in ids]
+    def places(self, about: str, source: Source) -> set[str]:
+        """The files or folders in a source that a path or a skill's name means."""
+        if is_path(about):
+            return {self._mounts.locate(about)[1]}
+        name, ledger, catalog = about.removeprefix(IMPORT_PREFIX), Ledger(source), self._catalog()
+        living = {
+            folder: skill.name
+            for skill in catalog.all
+            if (folder := relative(skill.path, source.path)) is not None
+        }
+        folders = {*living, *(relative(skill.home.path, source.path) for skill in catalog.broken)}
+        places = {folder for folder in living if living[folder] == name}
+        declares = re.compile(rb"^name:[ \t'\"]*%b[\s'\"]*$" % re.escape(name.encode()), re.M)
+        for id, edited, removes in ledger.touches():
+            folder, base = posixpath.split(edited)
+            folders.update([folder] if is_manifest(base) else parents(edited)[1:2])
+            if removes and is_manifest(base) and folder not in living:
+                [edit] = ledger.edits(id, edited)
+                places.update([folder] if edit.before and declares.search(edit.before.data) else [])
+        by_folder = {f for f in folders if f and posixpath.basename(f) == name}
+        return places | (by_folder - living.keys() if name in catalog else by_folder)
 
 
-def _now(source: Source, edit: Edit) -> File | None:
-    if any(file and file.link for file in (edit.before, edit.after)):
-        return source.contents(edit.name).get(edit.name)
-    return source.current(edit.name)
+def is_path(about: str) -> bool:
+    return "/" in about.removeprefix(IMPORT_PREFIX)
+
+
+def gather(sources: Iterable[Source], read: Callable[[Source], Iterable[Change]]) -> ChangeList:
+    """The changes that `read` finds in each source, and a problem for each that it cannot read."""
+    changes: dict[str, Change] = {}  # two sources may be one folder
+    problems = []
+    for source in sources:
+        try:
+            changes = {change.id: change for change in read(source)} | changes
+        except UnavailableError as error:
+            _log.info("The changes of %r cannot be read: %s", source.name, error)
+            problems.append(source.unavailable(error))
+    return ChangeList(changes.values(), problems)

@@ -1,46 +1,170 @@
-"""The marks on files that an agent changed and no person has seen."""
+"""The marks that a source keeps on its files that no person has seen.
 
-from collections.abc import Sequence
+They go by a file's place and lie beside the history, so a whole team has those of a store.
+"""
 
-from jupyter_skills.changes.change import Change
-from jupyter_skills.changes.ledger import Marks
-from jupyter_skills.sources.paths import fold, relative
-from jupyter_skills.sources.source import Edit, Source
+import logging
+import posixpath
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
+from jupyter_skills.changes.code import is_code
+from jupyter_skills.changes.ledger import damaged, to_columns, to_file
+from jupyter_skills.changes.record import open_record
+from jupyter_skills.errors import SkillError
+from jupyter_skills.skill.files import MAX_FILE_BYTES, File, is_manifest
+from jupyter_skills.sources.paths import MEMORY, fold, join, relative
+from jupyter_skills.sources.source import Bringer, Edit, Source
 
-def marks_in(source: Source, folder: str) -> dict[str, str]:
-    """The key of each mark below a folder, by the file's name from that folder."""
-    keys = Marks(source).keys()
-    if not keys:
-        return {}
-    top = source.key(folder)
-    top = "" if top == "." else top
-    depth = top.count("/") + 1 if top else 0
-    below = (
-        key for key in keys if relative(fold(key), fold(top)) and key.split("/")[depth] != ".."
-    )
-    return {"/".join(key.split("/")[depth:]): key for key in below}
+_log = logging.getLogger(__name__)
 
 
-def keep_marks(
-    source: Source, change: Change, edits: Sequence[Edit], *, approved: bool
-) -> list[Edit]:
-    """Update the marks for a change, and return its edits with `was_marked` filled in.
+class Mark(NamedTuple):
+    """Who brought a file's content, and what a person saw in its place before that."""
 
-    A person's write leaves a mark, as it may alter one line of what an agent wrote.
-    """
-    is_unseen = change.actor.kind == "agent" and not approved
-    is_afresh = change.action != "write" and not is_unseen
-    marked = set(Marks(source).keys())
-    noted = []
-    for edit in edits:
-        if edit.before and edit.before.link:  # what it leads to is untouched
-            noted.append(edit)
-            continue
-        key = source.key(edit.name)
-        noted.append(edit._replace(was_marked=key in marked))
-        if key in marked and (is_afresh or Marks(source).seen(key) == edit.after):
-            Marks(source).remove(key)
-        elif is_unseen and edit.before != edit.after:
-            Marks(source).add(key, edit.before)
-    return noted
+    by: Bringer
+    seen: File | None = None
+
+
+class Marks:
+    """The marks of one source, by the names of their files. Writing needs its transaction."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._execute = source.database.execute
+        self._scope = source.marks_scope
+
+    def get(self, name: str) -> Mark | None:
+        return next(iter(self._select("key = ?", self._source.key(name)).values()), None)
+
+    def below(self, folder: str) -> dict[str, Mark]:
+        """The marks below a folder in any letter case, by the files' names from that folder."""
+        top = self._source.key(folder)
+        top = "" if top == "." else top
+        start = top.lower() if top.isascii() else ""
+        marks = self._select(f"lower(substr(key, 1, {len(start)})) = ?", start)
+        depth = top.count("/") + 1 if top else 0
+        return {
+            "/".join(key.split("/")[depth:]): mark
+            for key, mark in marks.items()
+            if relative(fold(key), fold(top)) and key.split("/")[depth] != ".."
+        }
+
+    def put(self, name: str, mark: Mark | None) -> None:
+        """Mark a file, or with None remove its mark."""
+        key = self._source.key(name)
+        self._execute(
+            "DELETE FROM jupyter_skills_marks WHERE scope = ? AND key = ?", self._scope, key
+        )
+        if mark:
+            self._execute(
+                "INSERT INTO jupyter_skills_marks (scope, key, brought_by, seen_kind, seen_data)"
+                " VALUES (?, ?, ?, ?, ?)",
+                *(self._scope, key, mark.by, *to_columns(mark.seen)),
+            )
+
+    def _select(self, condition: str, value: str) -> dict[str, Mark]:
+        by = "brought_by" if self._source.database.version() >= 2 else "'agent'"
+        sql = f"SELECT key, {by}, seen_kind, seen_data FROM jupyter_skills_marks WHERE scope = ?"
+        rows = self._execute(f"{sql} AND {condition}", self._scope, value)
+        try:
+            return {
+                str(key): Mark("install" if by == "install" else "agent", to_file(*seen))
+                for key, by, *seen in rows
+            }
+        except TypeError:
+            raise damaged(self._source.database.location) from None
+
+
+class Marking:
+    """Keeps the marks and the record in step with one change, within its transaction."""
+
+    def __init__(self, source: Source, edits: Sequence[Edit]) -> None:
+        self._source = source
+        self._marks = Marks(source)
+        # What a link leads to is untouched.
+        self._edits = {e.name: e for e in edits if not (e.before and e.before.link)}
+        with open_record() as record:
+            self._old = {name: self._marks.get(name) for name in self._edits}
+            for name, before, _, _ in self._edits.values():
+                if before and not self._old[name] and (by := record.bringer(source, name, before)):
+                    self._old[name] = Mark(by)
+        self._new_code: dict[str, str] = {}
+
+    def noted(self, edit: Edit) -> Edit:
+        """The edit, with whether what it replaces was unseen."""
+        old = self._old.get(edit.name)
+        return edit._replace(was_unseen=old and old.by)
+
+    def update(
+        self, brought: Mapping[str, Bringer | Mark], trusted: Collection[str], *, is_edit: bool
+    ) -> None:
+        """Mark what is `brought`, and unmark what is `trusted` or replaced whole.
+
+        With `is_edit` a mark stays, as the change may alter one line of what an agent wrote.
+        """
+        marks: dict[str, Mark | None] = dict.fromkeys(trusted)
+        for name, edit in self._edits.items():
+            old, by = self._old[name], brought.get(name)
+            if isinstance(by, str) and edit.before != edit.after:
+                marks[name] = Mark(by, old.seen if old else edit.before)
+            elif old and name not in trusted:
+                marks[name] = old if is_edit or edit.before == edit.after else None
+            if (mark := marks.get(name)) and mark.seen == edit.after:
+                marks[name] = None
+        marks |= {name: mark for name, mark in brought.items() if isinstance(mark, Mark)}
+        for name in self._gone_with_skills():
+            marks[name] = None
+        for name, mark in marks.items():
+            self._marks.put(name, mark)
+        noted = {name: mark for name, mark in marks.items() if mark or name in trusted}
+        if noted and not self._source.is_temporary and self._source.path != MEMORY:
+            self._record(noted)
+
+    def spare_originals(self, sources: Iterable[Source]) -> None:
+        """After the transaction: unseen code may be a copy, which must not taint its original."""
+        names = set(self._new_code.values())
+        for source in sources if names else ():
+            try:
+                found = [n for n in source.fingerprints("") if posixpath.basename(n) in names]
+                files = dict(zip(found, source.read_found(found, MAX_FILE_BYTES), strict=True))
+                with open_record() as record:
+                    alike = {
+                        name: file
+                        for name, file in files.items()
+                        if isinstance(file, File)
+                        and (matches := record.matches(source, name, file))
+                        and matches.keys() <= self._new_code.keys()
+                    }
+                if originals := [name for name in alike if not Marks(source).get(name)]:
+                    with open_record(writing=True) as record:
+                        for name in originals:
+                            record.own(source, name, alike[name])
+            except SkillError as error:
+                _log.info("The source %r was not searched for originals: %s", source.name, error)
+
+    def _gone_with_skills(self) -> list[str]:
+        """The files of the skills that the change deletes, whose marks would outlive them."""
+        removed = [name for name, edit in self._edits.items() if edit.after is None]
+        folders = [folder for folder, base in map(posixpath.split, removed) if is_manifest(base)]
+        if not folders:
+            return []
+        marked = (join(folder, name) for folder in folders for name in self._marks.below(folder))
+        return [name for name in {*removed, *marked} if not self._source.fingerprint(name)]
+
+    def _record(self, marks: Mapping[str, Mark | None]) -> None:
+        source, edits = self._source, self._edits
+        files = {
+            name: file
+            for name in marks
+            if (file := edits[name].after if name in edits else source.current(name))
+            and (source.folder or is_code(name, file))
+        }
+        if not files:
+            return
+        with open_record(writing=True) as record:
+            for name, file in files.items():
+                if (mark := marks[name]) is None:
+                    record.trust(source, name, file)
+                elif digest := record.add(source, name, file, *mark):
+                    self._new_code[digest] = posixpath.basename(name)

@@ -1,5 +1,6 @@
 """Which source a virtual path lies in, and what the rules say of it."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
@@ -33,6 +34,18 @@ class Mounts:
             message = f"This lies in no source, and is no memory file. The sources are: {places}."
             raise NotFoundError(message + hint, path=path)
         return self._sources[source], name
+
+    def locate(self, path: str) -> tuple[Source, str]:
+        """Like `resolve`, but a person may also give the path that a file has on disk."""
+        try:
+            return self.resolve(path)
+        except NotFoundError:
+            real = os.path.realpath(os.path.expanduser(path))
+            for source in list(self._sources.values())[::-1]:
+                if isinstance(source, FolderSource):
+                    for name in source.names_of(real, source.scan().links):
+                        return source, name
+            raise
 
     def source(self, name: str) -> Source:
         """Return a source by its name or its path."""

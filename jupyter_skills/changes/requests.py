@@ -1,15 +1,18 @@
 """Changes that wait for a person, and their settling."""
 
-from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 
-from jupyter_skills.changes.change import Change
-from jupyter_skills.changes.gate import Gate, apply, touched
-from jupyter_skills.changes.ledger import Ledger, Marks
+from jupyter_skills.changes.change import Change, ChangeList, Status
+from jupyter_skills.changes.code import is_code
+from jupyter_skills.changes.diffs import compare
+from jupyter_skills.changes.gate import Gate, Plan
+from jupyter_skills.changes.history import gather
+from jupyter_skills.changes.ledger import Ledger
 from jupyter_skills.errors import (
     ConflictError,
     DeniedError,
     NotFoundError,
-    SkillError,
     UnavailableError,
     did_you_mean,
 )
@@ -22,68 +25,69 @@ class Requests:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
 
-    def pending(self) -> list[Change]:
-        """The open requests of every source that can be reached, oldest first."""
-        requests = []
-        for source in self._gate.mounts.all:
-            with suppress(UnavailableError):
-                requests += Ledger(source).pending()
-        return sorted({r.id: r for r in requests}.values(), key=lambda request: request.at)
+    def pending(self) -> ChangeList:
+        """The open requests, oldest first."""
+        found = gather(self._gate.mounts.all, lambda source: Ledger(source).pending())
+        found.sort(key=lambda request: request.at)
+        return found
 
     def get(self, id: str) -> Change:
         """Return a request or any other change, as it stands now."""
         return self.locate(id)[1]
 
     def locate(self, id: str) -> tuple[Source, Change]:
-        down = None
+        """Return a change with its source."""
         for source in self._gate.mounts.all:
-            try:
-                if change := Ledger(source).get(id):
-                    return source, change
-            except UnavailableError as error:
-                down = error
-        hint = did_you_mean(id, [request.id for request in self.pending()])
+            if found := gather([source], lambda source: filter(None, [Ledger(source).get(id)])):
+                return source, found[0]
+        pending = self.pending()
+        causes = "".join(f"\n{problem.message}" for problem in pending.problems)
+        if any(problem.severity == "error" for problem in pending.problems):
+            raise UnavailableError(f"No source that can be read has the change {id!r}.{causes}")
+        hint = did_you_mean(id, [request.id for request in pending])
         hint = hint or " `%skills pending` and `%skills history` list them."
-        raise down or NotFoundError(f"There is no request or change {id!r}.{hint}")
+        raise NotFoundError(f"There is no request or change {id!r}.{hint}{causes}")
 
     def approve(self, id: str) -> Change:
         """Apply a request. If its file has changed or a rule now denies it, it ends as refused."""
-        source, _ = self.locate(id)
+        source, request = self.locate(id)
+
+        def plan() -> Plan:
+            edits = list(_open(source, id).edits())
+            _check_unchanged(source, request, edits)
+            if request.actor.kind != "agent":
+                return Plan(edits)
+            cut = compare(edits, source.path).incomplete  # the approver was not shown all of these
+            code = [edit for edit in edits if edit.after and is_code(edit.name, edit.after)]
+            whole = [edit.name for edit in code if edit.name not in cut and edit.before is None]
+            return Plan(edits, {edit.name: "agent" for edit in code if edit.name in cut}, whole)
+
         user = self._gate.person.name
-        with self._gate.transaction(source):
-            request = self._open(source, id)
-            edits = Ledger(source).edits(id)
-            try:
-                self._gate.permit(request.path, *touched(source, edits))
-                _check_unchanged(source, request, edits)
-            except (ConflictError, DeniedError) as error:
-                refusal: SkillError = type(error)(f"The request {id} is refused. {error}")
-                Ledger(source).settle(request, "refused", user, str(error))
-            else:
-                # Marks stay as they are: the approver saw this change, and not those before it.
-                marked = Marks(source).keys()
-                Ledger(source).note_marked(
-                    id, [e.name for e in edits if source.key(e.name) in marked]
-                )
-                apply(source, request, edits)
-                return Ledger(source).settle(request, "applied", user, None)
-        raise refusal
+        change = replace(request, status="applied", settled_by=user, at=datetime.now(UTC))
+        try:
+            return self._gate.commit(source, change, plan, approved=True)
+        except (ConflictError, DeniedError) as error:
+            self._end(source, id, "refused", str(error))  # raises if it was settled already
+            raise type(error)(f"The request {id} is refused. {error}") from None
 
     def reject(self, id: str, message: str | None = None) -> Change:
         """End a request with nothing written. An agent that asked is given `message`."""
-        source, _ = self.locate(id)
-        with self._gate.transaction(source):
-            request = self._open(source, id)
-            return Ledger(source).settle(request, "rejected", self._gate.person.name, message)
+        return self._end(self.locate(id)[0], id, "rejected", message)
 
-    def _open(self, source: Source, id: str) -> Change:
-        request = Ledger(source).get(id)
-        if request is None or request.status != "pending":
-            outcome = (
-                f"{request.status} by {request.settled_by or request.actor}" if request else ""
-            )
-            raise ConflictError(f"The request {id} is already {outcome or 'settled'}.")
-        return request
+    def _end(self, source: Source, id: str, status: Status, message: str | None) -> Change:
+        with source.transaction():
+            request = _open(source, id)
+            ended = Ledger(source).settle(request, status, self._gate.person.name, message)
+        self._gate.notify()
+        return ended
+
+
+def _open(source: Source, id: str) -> Change:
+    request = Ledger(source).get(id)
+    if request is None or request.status != "pending":
+        outcome = f"{request.status} by {request.settled_by or request.actor}" if request else ""
+        raise ConflictError(f"The request {id} is already {outcome or 'settled'}.") from None
+    return request
 
 
 def _check_unchanged(source: Source, request: Change, edits: list[Edit]) -> None:
@@ -91,6 +95,6 @@ def _check_unchanged(source: Source, request: Change, edits: list[Edit]) -> None
     if request.action == "delete":
         now = {name: file.data for name, file in source.contents(name).items()}
     else:
-        now = {name: file.data} if (file := source.current(name)) else {}
+        now = {edit.name: file.data for edit in edits if (file := source.current(edit.name))}
     if now != {edit.name: edit.before.data for edit in edits if edit.before}:
         raise ConflictError(f"{request.path} has changed since the request was made. Ask again.")

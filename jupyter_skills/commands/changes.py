@@ -1,13 +1,14 @@
 """How changes and requests are shown, for every verb that makes or lists them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
-from jupyter_skills.changes.change import Change
+from jupyter_skills.changes.change import Change, ChangeList
+from jupyter_skills.changes.diffs import MAX_DIFF_CHARACTERS
 from jupyter_skills.commands.result import Result
-
-MAX_DIFF_CHARACTERS = 200_000
+from jupyter_skills.errors import Problem
+from jupyter_skills.text import visible
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class ChangeFacts:
     status: str
     actor: str
     actor_kind: str
+    user: str | None
+    """The person who asked, or whose agent did."""
+    who: str
+    """The actor in words, as in "ada's agent main"."""
+    act: str | None
     at: str
     rule: str | None
     settled_by: str | None
@@ -29,28 +35,23 @@ class ChangeFacts:
 
     @classmethod
     def of(cls, change: Change, *, diff: bool = True) -> "ChangeFacts":
-        text = change.diff() if diff else ""
-        if len(text) > MAX_DIFF_CHARACTERS:
-            more = len(text) - MAX_DIFF_CHARACTERS
-            text = f"{text[:MAX_DIFF_CHARACTERS]}\n@@ {more:,} more characters are not shown @@\n"
         return cls(
             id=change.id,
             source=change.source,
-            path=change.path,
+            path=visible(change.path),
             action=change.action,
             status=change.status,
             actor=change.actor.name,
             actor_kind=change.actor.kind,
+            user=change.actor.user,
+            who=visible(str(change.actor)),
+            act=change.act,
             at=change.at.isoformat(timespec="seconds"),
             rule=change.rule,
             settled_by=change.settled_by,
             message=change.message,
-            diff=text,
+            diff=change.diff(MAX_DIFF_CHARACTERS) if diff else "",
         )
-
-    @property
-    def who(self) -> str:
-        return f"agent {self.actor}" if self.actor_kind == "agent" else self.actor
 
     @property
     def when(self) -> str:
@@ -71,18 +72,35 @@ class ChangeFacts:
 
 @dataclass(repr=False)
 class Changes(Result):
-    """A sentence, and the changes that it is about."""
+    """A sentence, the changes that it is about, and the sources that it could not read."""
 
     template = "changes.html"
     message: str
     changes: list[ChangeFacts]
+    problems: list[Problem] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    """The virtual paths of the files that are gone."""
 
     @classmethod
-    def of(cls, message: str, changes: Iterable[Change], *, diff: bool = True) -> "Changes":
-        return cls(message, [ChangeFacts.of(change, diff=diff) for change in changes])
+    def of(
+        cls,
+        message: str,
+        changes: Iterable[Change],
+        *,
+        diff: bool = True,
+        removed: Sequence[str] = (),
+    ) -> "Changes":
+        problems = changes.problems if isinstance(changes, ChangeList) else []
+        facts = [ChangeFacts.of(change, diff=diff) for change in changes]
+        return cls(message + naming("It removed", removed), facts, problems, list(removed))
+
+    @property
+    def ok(self) -> bool:
+        return all(problem.severity != "error" for problem in self.problems)
 
     def text(self) -> str:
-        return "\n\n".join([self.message, *(change.text() for change in self.changes)])
+        changes = (change.text() for change in self.changes)
+        return "\n\n".join([self.message, *changes, *map(str, self.problems)])
 
 
 @dataclass(repr=False)
@@ -92,6 +110,18 @@ class Preview(Result):
     template = "preview.html"
     message: str
     diff: str
+    removed: list[str] = field(default_factory=list)
+    """The virtual paths of the files that would go."""
+
+    @classmethod
+    def of(cls, message: str, diff: str, removed: Sequence[str]) -> "Preview":
+        return cls(message + naming("It would remove", removed), diff, list(removed))
 
     def text(self) -> str:
         return f"{self.message}\n\n{self.diff}".rstrip("\n")
+
+
+def naming(lead: str, names: Sequence[str], most: int = 20) -> str:
+    """A sentence, led by a space, that ends in a list of names; or "" if there are none."""
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return f" {lead} {', '.join(names[:most])}{more}." if names else ""

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -11,9 +10,8 @@ from jupyter_skills.commands import verbs
 from jupyter_skills.commands.parser import UsageError, VerbParser
 from jupyter_skills.config import find_root
 from jupyter_skills.errors import SkillError
+from jupyter_skills.text import visible
 from jupyter_skills.workspace import Workspace
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]|\r(?!\n)")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -26,7 +24,7 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:  # such as a folder that cannot be written
-        print(f"error: {error}", file=sys.stderr)
+        print(visible(f"error: {error}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -38,21 +36,16 @@ def _run(words: list[str]) -> int:
         with Workspace(find_root(Path.cwd())) as workspace:
             result = args.run(workspace, args)
     except SkillError as error:
-        print(_visible(f"error: {error}"), file=sys.stderr)
+        print(visible(f"error: {error}"), file=sys.stderr)
         if "--json" in words:
             _print_json({"error": str(error), "problems": [_as_problem(error)]})
         return 2 if isinstance(error, UsageError) else 1
     if args.json:
         _print_json(result.json())
     elif text := result.text():
-        print(_visible(text))
+        print(visible(text))
     sys.stdout.flush()
     return 0 if result.ok else 1
-
-
-def _visible(text: str) -> str:
-    """Spell out control characters, with which a skill's text could hide part of a diff."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def _print_json(value: object) -> None:

@@ -28,6 +28,7 @@ class OverlaySource(Source):
     It lacks the skills in the folders `hidden`, and the folders `hidden_parts` of every skill.
     """
 
+    base: Source
     is_temporary = True
 
     def __init__(
@@ -37,7 +38,7 @@ class OverlaySource(Source):
         self.kind, self.scope = base.kind, base.scope
         self.database = _TemporaryDatabase()
         self.ledger_scope = self.marks_scope = ""
-        self._base = base
+        self.base = base
         self._hidden = set(hidden)
         self._hidden_parts = hidden_parts
         self._written: dict[str, File | None] = {}
@@ -73,7 +74,7 @@ class OverlaySource(Source):
         return self._listing
 
     def fingerprints(self, folder: str) -> dict[str, Fingerprint]:
-        below = self._base.fingerprints(folder)
+        below = self.base.fingerprints(folder)
         found = {name: below[name] for name in below if self._shows(join(folder, name))}
         for name, file in self._written.items():
             if rest := relative(name, folder):
@@ -84,18 +85,18 @@ class OverlaySource(Source):
     def fingerprint(self, name: str) -> Fingerprint | None:
         if name in self._written:
             return self._written[name]
-        return self._base.fingerprint(name) if self._shows(name) else None
+        return self.base.fingerprint(name) if self._shows(name) else None
 
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
         if name not in self._written and self._shows(name):
-            return self._base.read(name, limit)
+            return self.base.read(name, limit)
         if (file := self._written.get(name)) is None:
             raise self.missing(name)
         check_size(len(file.data), limit, self.locate(name))
         return file
 
     def locate(self, name: str) -> str:
-        return self._base.locate(name)
+        return self.base.locate(name)
 
     def key(self, name: str) -> str:
         return name

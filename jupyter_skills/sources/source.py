@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from jupyter_skills.errors import NotFoundError, Problem, SkillError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, is_manifest
@@ -17,14 +17,18 @@ ABSENT = ""
 """The version of a file or a folder that does not exist."""
 
 
+Bringer = Literal["agent", "install"]
+"""What brought content that no person has seen."""
+
+
 class Edit(NamedTuple):
     """What a change does to one file, named from the source's top. None means no file."""
 
     name: str
     before: File | None
     after: File | None
-    was_marked: bool = False
-    """Whether `before` was an agent's work that no person had seen."""
+    was_unseen: Bringer | None = None
+    """What had brought `before`, if no person had seen it."""
 
 
 @dataclass
@@ -78,6 +82,11 @@ class Readable(ABC):
     def missing(self, name: str) -> NotFoundError:
         return NotFoundError("There is no such file.", path=join(self.path, name))
 
+    def unavailable(self, error: SkillError) -> Problem:
+        """The problem with which a view says that it lacks this source's part."""
+        message = f"The source {self.name!r} is unavailable. {error}"
+        return Problem(self.path, None, "source-unavailable", "error", message)
+
 
 class Source(Readable):
     """A source that the gate can change."""
@@ -93,6 +102,8 @@ class Source(Readable):
     ledger_scope: str
     """What tells its rows there from those of other sources."""
     marks_scope: str
+    base: "Source | None" = None
+    """The source whose files it shows under changes of its own, if it is an overlay."""
     is_temporary = False
     """Whether its changes are thrown away, and so must be recorded nowhere else."""
 

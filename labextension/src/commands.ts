@@ -54,7 +54,7 @@ export function addCommands(
       return choose(
         label,
         model.state?.requests ?? [],
-        ({ id, actor, action, path }) => `${actor}: ${action} ${path} (${id})`,
+        ({ id, who, action, path }) => `${who}: ${action} ${path} (${id})`,
         ({ id }) => act(id)
       );
     }

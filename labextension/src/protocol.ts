@@ -110,8 +110,9 @@ export interface IChange {
   path: string;
   action: string;
   status: string;
-  actor: string;
-  actor_kind: 'person' | 'agent';
+  /** The person, or the agent and whose it is. */
+  who: string;
+  settled_by: string | null;
   at: string;
   rule: string | null;
   message: string | null;

@@ -124,7 +124,7 @@ def test_changes_are_in_the_history_under_the_agents_name(ws):
     use(ws, "write_file", agent="clerk", file_path=NOTE, content="One\n")
     use(ws, "delete", file_path=NOTE)
     changes = [(change.action, str(change.actor)) for change in ws.history()]
-    assert changes == [("delete", "agent main"), ("write", "agent clerk")]
+    assert changes == [("delete", "ada's agent main"), ("write", "ada's agent clerk")]
 
 
 def test_an_edit_keeps_line_ends_and_a_byte_order_mark(ws, root):

@@ -141,7 +141,7 @@ def test_memory_passes_the_gate_under_each_of_its_names(ws, root):
     write(root, {"AGENTS.md": "Old."})
     change = ws.write("/memory/AGENTS.md", "New.")
     assert (root / "AGENTS.md").read_text() == "New."
-    ws.library.history.restore(change.id)
+    ws.restore(change.id)
     assert ws.read("/memory/AGENTS.md") == "Old."
     rule = "{operations: [write], paths: ['/memory/**'], mode: deny}"
     write(root, {"skills.yaml": f"sources: {{all: {{path: .}}}}\npermissions: [{rule}]"})
@@ -204,5 +204,20 @@ def test_deleting_a_link_spares_its_target(ws, root, tmp_path, configure):
     ws.delete("/skills/personal/tide")
     assert list(ws.skills) == []
     assert (tmp_path / "tide/SKILL.md").exists()
-    ws.library.history.restore("/skills/personal/tide")
+    ws.restore("/skills/personal/tide")
     assert (root / "personal/tide").readlink() == tmp_path / "tide"
+
+
+def test_several_skills_are_replaced_or_removed_as_one_change(ws, configure):
+    a, b, c = (f"/skills/personal/{name}" for name in "abc")
+    for path in (a, b):
+        ws.write(f"{path}/old.md", "Old.")
+    before, folders = ws.gate.files("/skills"), {a: {"new.md": File(b"New.")}, b: None}
+    with pytest.raises(ConflictError):
+        ws.gate.replace_all({**folders, c: {}}, action="install", expected={c: "other"})
+    assert ws.gate.files("/skills") == before
+    change = ws.gate.replace_all(folders, action="install", origin={"url": "x"})
+    assert ws.gate.files("/skills") == [f"{a}/new.md"]
+    assert (ws.history()[0], ws.history()[0].origin) == (change, {"url": "x"})
+    ws.restore("b")
+    assert ws.gate.files("/skills") == [f"{a}/new.md", f"{b}/old.md"]

@@ -1,16 +1,16 @@
-"""Approval, history and trust, on folders and on both stores."""
+"""Approval, on folders and on both stores."""
 
 import pytest
 
 from jupyter_skills import SkillError, Workspace
-from jupyter_skills.changes import ledger
 from jupyter_skills.changes.change import Actor
-from jupyter_skills.errors import ConflictError, UntrustedError
-from tests.support import manifest
+from jupyter_skills.commands.changes import ChangeFacts
+from jupyter_skills.commands.result import render
+from jupyter_skills.errors import ConflictError
 
 TIDE = "/skills/personal/tide"
 NOTES = f"{TIDE}/notes.md"
-AGENT = Actor("main", "agent")
+AGENT = Actor("main", "agent", "ada")
 
 
 def test_a_request_writes_nothing_until_another_process_approves_it_once(ws, root, configure):
@@ -65,69 +65,17 @@ def test_an_unknown_request_is_an_error(ws):
         ws.approve("abc")
 
 
-def test_restore_brings_back_a_version_and_a_deleted_skill(ws, configure):
-    ws.write(f"{TIDE}/SKILL.md", manifest("tide"))
-    ws.write(NOTES, "One.")
-    second = ws.write(NOTES, "Two.")
-    ws.delete(TIDE)
-    assert [change.action for change in ws.history("tide")] == ["delete", *["write"] * 3]
-    assert len(ws.history(NOTES)) == 3
-    ws.library.history.restore("tide")
-    assert (list(ws.skills), ws.read(NOTES)) == (["tide"], "Two.")
-    ws.library.history.restore(second.id)
-    assert ws.read(NOTES) == "One."
-    configure(personal="deny")
-    with pytest.raises(PermissionError):
-        ws.library.history.restore(NOTES)
-
-
-def test_history_is_bounded_and_spares_requests(ws, configure, monkeypatch):
-    monkeypatch.setattr(ledger, "MAX_CHANGES", 3)
-    monkeypatch.setattr(ledger, "MAX_HISTORY_BYTES", 100)
-    configure(personal="interrupt")
-    request = ws.write(f"{TIDE}/asked.md", "")
-    configure()
-    ids = [ws.write(NOTES, str(number)).id for number in range(5)]
-    assert [change.id for change in ws.history()] == ids[:1:-1]
-    large = ws.write(NOTES, "x" * 200)
-    assert (ws.history(), ws.pending) == ([large], [request])
-
-
-class TestTrust:
-    @pytest.fixture(autouse=True)
-    def _skill(self, ws, configure):
-        ws.write(f"{TIDE}/SKILL.md", manifest("tide"))
-        ws.write(f"{TIDE}/a.py", "seen = 1\n")
-        ws.library.gate.write(f"{TIDE}/a.py", "unseen = 1\n", actor=AGENT)
-
-    def marked(self, ws, path=TIDE):
-        return ws.library.trust.marked(ws.find(path))
-
-    def test_an_agents_write_is_marked_until_it_is_trusted(self, ws, root):
-        ws.library.gate.write(f"{TIDE}/a.py", "unseen = 2\n", actor=AGENT)
-        with Workspace.open(root) as later, pytest.raises(UntrustedError, match="trust tide"):
-            later.library.trust.require(later.find("tide"))
-        assert "-seen = 1\n+unseen = 2\n" in ws.library.trust.accept(ws.find("tide")).diff()
-        assert self.marked(ws) == []
-
-    def test_neither_a_persons_edit_nor_a_later_approval_clears_a_mark(self, ws, configure):
-        ws.write(f"{TIDE}/a.py", "unseen = 1\n# more\n")
-        configure(personal="interrupt")
-        for name in ("a.py", "approved.py"):
-            ws.approve(ws.library.gate.write(f"{TIDE}/{name}", "x = 1\n", actor=AGENT).id)
-        assert self.marked(ws) == ["a.py"]
-
-    def test_a_mark_goes_and_comes_back_with_its_content(self, ws):
-        undone = ws.library.history.restore(f"{TIDE}/a.py")
-        assert self.marked(ws) == []
-        ws.library.history.restore(undone.id)
-        assert self.marked(ws) == ["a.py"]
-
-    def test_marks_follow_a_publish_and_a_fork(self, ws):
-        library = ws.library
-        transfer = library.transfer
-        transfer.publish(transfer.plan(ws.find(TIDE), library.sources["shared"], "tide"))
-        ws.delete(TIDE)
-        assert self.marked(ws, "/skills/shared/tide") == ["a.py"]
-        transfer.fork(transfer.plan(ws.find("tide"), library.sources["personal"], "tide"))
-        assert self.marked(ws) == ["a.py"]
+def test_a_request_says_whose_agent_asks_and_then_who_approved(ws, cli, configure, monkeypatch):
+    configure(shared="interrupt")
+    request = ws.gate.write("/skills/shared/tide/notes.md", "High.", actor=AGENT, act="run")
+    monkeypatch.setenv("JUPYTER_SKILLS_USER", "bob")
+    assert "ada's agent main: write" in cli("pending")
+    cli(f"approve {request.id}")
+    assert "ada's agent main: write /skills/shared/tide/notes.md (approved by bob)" in cli(
+        "history"
+    )
+    [facts] = cli("history --json")["changes"]
+    assert (facts["user"], facts["settled_by"], facts["act"]) == ("ada", "bob", "run")
+    card = render("request.html", change=ChangeFacts.of(ws.history()[0]), static=True)
+    assert "ada&#39;s agent main</b> asks" in card
+    assert "was approved by bob" in card

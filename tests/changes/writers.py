@@ -9,6 +9,7 @@ import sys
 import time
 
 from jupyter_skills import Workspace
+from jupyter_skills.distribution.transfer import plan_publish, publish
 from jupyter_skills.errors import ConflictError
 from jupyter_skills.skill.files import File
 
@@ -22,12 +23,11 @@ def files_of(take):
 
 def change_for_ever(ready):
     ws = Workspace.open(".")
-    library = ws.library
     for take in itertools.count(random.randrange(10**6)):
-        library.gate.replace("/skills/personal/tide", files_of(take), action="install")
-        copy = library.transfer.plan(ws.find("tide"), library.sources["shared"], "tide")
+        ws.gate.replace("/skills/personal/tide", files_of(take), action="install")
+        copies = plan_publish(ws, "/skills/personal/tide")
         os.write(ready, b".")
-        library.transfer.publish(copy)
+        publish(copies, force=True)
         ws.write("/skills/personal/notes.md", str(take % 10) * 100_000)
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.check.repairs import repair
 from jupyter_skills.catalog.catalog import Catalog
-from jupyter_skills.changes.change import diff
+from jupyter_skills.changes.change import new_act
+from jupyter_skills.changes.diffs import diff
 from jupyter_skills.changes.gate import Gate, skill_contents
 from jupyter_skills.errors import ConflictError, Problem, SkillError
 from jupyter_skills.skill.files import MANIFEST, File
@@ -30,15 +31,15 @@ class Fix:
 def fix(skill: Skill, problems: Sequence[Problem], catalog: Catalog, gate: Gate | None) -> Fix:
     """Repair those of a skill's problems whose remedy is beyond doubt."""
     home = skill.home
-    done = Fix(home.location)
+    done, act = Fix(home.location), new_act()
     try:
         for edit, codes in _edits(skill, problems, catalog):
-            _write(home, edit, gate)
+            _write(home, edit, gate, act)
             done.codes += codes
             done.diff += diff([edit], home.location)
         is_misnamed = any(problem.code == "manifest-name" for problem in problems)
         if is_misnamed and MANIFEST not in home.files.fingerprints():
-            _rename(home, gate)
+            _rename(home, gate, act)
             done.codes.append("manifest-name")
             done.diff += f"rename from {home.locate()}\nrename to {home.locate(MANIFEST)}\n"
     except SkillError as error:
@@ -76,19 +77,20 @@ def _may_name(skill: Skill, catalog: Catalog) -> bool:
     return not any(spec in data for each in importers for data in Bundle(each.home).data.values())
 
 
-def _write(home: SkillLocation, edit: Edit, gate: Gate | None) -> None:
+def _write(home: SkillLocation, edit: Edit, gate: Gate | None, act: str) -> None:
     name, before, after, _ = edit
     assert before
     assert after
     if gate:
-        gate.write(f"{home.path}/{name}", after.data, expected=before.version, approved=True)
+        path = f"{home.path}/{name}"
+        gate.write(path, after.data, expected=before.version, approved=True, act=act)
     elif home.files.read(name) != before:
         raise ConflictError("This has just changed. Check it again.")
     else:
         disk.put(os.path.realpath(f"{home.disk_path}/{name}"), after)
 
 
-def _rename(home: SkillLocation, gate: Gate | None) -> None:
+def _rename(home: SkillLocation, gate: Gate | None, act: str) -> None:
     if not gate:
         os.rename(f"{home.disk_path}/{home.manifest}", f"{home.disk_path}/{MANIFEST}")
         return
@@ -96,4 +98,4 @@ def _rename(home: SkillLocation, gate: Gate | None) -> None:
     version = version_of(files)
     files[MANIFEST] = files.pop(home.manifest)
     # Any action but a write would count as a person having seen what an agent wrote in the file.
-    gate.replace(home.path, files, action="write", expected=version)
+    gate.replace(home.path, files, action="write", expected=version, act=act)

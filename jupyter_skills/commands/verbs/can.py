@@ -53,4 +53,4 @@ def run(workspace: Workspace, args: Namespace) -> Answer | Permissions:
 
 
 def permissions(workspace: Workspace) -> Permissions:
-    return Permissions(Facts(workspace).sources(), list(workspace.library.rules))
+    return Permissions(Facts(workspace).sources(), list(workspace.rules))

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 
 from jupyter_skills.commands.changes import Changes
 from jupyter_skills.commands.parser import UsageError
-from jupyter_skills.library import Library
 from jupyter_skills.workspace import Workspace
 
 
@@ -14,21 +13,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(workspace: Workspace, args: Namespace) -> Changes:
-    skill, library = workspace.find(args.name), workspace.library
-    target = library.mounts.source(args.to or _personal(library))
-    copy = library.transfer.plan(skill, target, skill.home.folder_name)
-    change = library.transfer.fork(copy)
-    winner = library.find(skill.name)
+    from jupyter_skills.distribution.transfer import fork, personal_source
+
+    skill = workspace.find(args.name)
+    if not (to := args.to or personal_source(workspace)):
+        message = "There is no personal source. Name one with `--to`, or set one up with `init`."
+        raise UsageError(message)
+    change = fork(workspace, skill, to)
+    winner = workspace.find(skill.name)
     effect = f"It shadows {skill.path}."
-    if winner.path != copy.path:
+    if winner.path != change.path:
         effect = f"{winner.path} still wins, as its source comes later in skills.yaml."
-    return Changes.of(f"Forked {skill.name} to {copy.path}. {effect}", [change], diff=False)
-
-
-def _personal(library: Library) -> str:
-    names = [name for name, source in library.sources.items() if source.scope == "user"]
-    if "personal" in library.sources or names:
-        return "personal" if "personal" in library.sources else names[-1]
-    raise UsageError(
-        "There is no personal source. Name one with `--to`, or set one up with `init`."
-    )
+    return Changes.of(f"Forked {skill.name} to {change.path}. {effect}", [change], diff=False)

@@ -8,7 +8,7 @@ from jupyter_skills.workspace import Workspace
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("about", nargs="?", help="a skill's name or a virtual path")
+    parser.add_argument("about", nargs="?", help="a skill's name or a path")
     parser.add_argument("-n", "--limit", type=int, default=20, help="how many (default: 20)")
 
 
@@ -17,4 +17,8 @@ def run(workspace: Workspace, args: Namespace) -> Changes:
         raise UsageError("--limit must be at least 1.")
     changes = workspace.history(args.about, args.limit)
     message = "Newest first. `restore ID` puts back what a change replaced."
-    return Changes.of(message if changes else "The history holds no such change.", changes)
+    if not changes:
+        message = "The history holds no such change."
+    if changes.problems:
+        message = f"This list may lack the changes of a source. {message * bool(changes)}".strip()
+    return Changes.of(message, changes)

@@ -7,6 +7,10 @@ from jupyter_skills.workspace import Workspace
 
 
 def run(workspace: Workspace, args: Namespace) -> Changes:
-    requests = workspace.pending
-    message = "Settle each with `approve ID` or `reject ID`." if requests else "No request is open."
+    requests = workspace.requests.pending()
+    message = "Answer each with `approve ID` or `reject ID`."
+    if not requests:
+        message = "No request is open."
+    if requests.problems:
+        message = f"This list may lack the requests of a source. {message * bool(requests)}".strip()
     return Changes.of(message, requests)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from jupyter_skills.changes.change import diff
+from jupyter_skills.changes.diffs import diff
 from jupyter_skills.commands.changes import Preview
 from jupyter_skills.commands.result import Message
 from jupyter_skills.workspace import Workspace

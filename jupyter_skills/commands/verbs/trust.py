@@ -1,25 +1,62 @@
-"""Show what agents changed in a skill unapproved, and let its Python run outside the sandbox."""
+"""Show what nobody has reviewed in a skill, and let its Python run outside the sandbox."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass, replace
 
-from jupyter_skills.changes.change import diff
-from jupyter_skills.commands.changes import Changes, Preview
+from jupyter_skills.commands.changes import ChangeFacts, naming
+from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
+
+
+@dataclass(repr=False)
+class Reviewed(Result):
+    template = "preview.html"
+    message: str
+    diff: str
+    changes: list[ChangeFacts]
+    files: list[str]
+    """Every file that was unseen."""
+    untrusted: list[str]
+    """The code that is too long to show or binary, and so stays unseen."""
+    dry_run: bool
+
+    @property
+    def ok(self) -> bool:
+        return self.dry_run or not self.untrusted
+
+    def text(self) -> str:
+        return f"{self.diff}\n{self.message}".lstrip("\n")
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("name", help="a skill's name, path or folder")
     parser.add_argument("--dry-run", action="store_true", help="only show the difference")
+    parser.add_argument("--force", action="store_true", help="also trust code that is not shown")
 
 
-def run(workspace: Workspace, args: Namespace) -> Changes | Preview:
-    skill, library = workspace.find(args.name), workspace.library
-    unseen = library.trust.unseen(skill)
-    if not unseen:
-        return Changes(f"No agent has changed {skill.name} without approval.", [])
-    if args.dry_run:
-        top = library.sources[skill.source].path
-        return Preview(f"Agents changed {skill.name} as follows.", diff(unseen, top))
-    change = library.trust.accept(skill)
-    message = f"{skill.name} is trusted with these changes. Read them before you run its code;"
-    return Changes.of(f"{message} `restore {change.id}` takes them back.", [change])
+def run(workspace: Workspace, args: Namespace) -> Reviewed:
+    from jupyter_skills.authoring.placing import mounted_skill
+    from jupyter_skills.changes.trust import describe
+
+    with mounted_skill(workspace, args.name) as (wider, skill):
+        review = wider.trust.review(skill)
+        change = None if args.dry_run else wider.trust.accept(skill, review, force=args.force)
+    names = [file.name for file in review.files]
+    held = [] if args.force else review.unshown
+    if not names:
+        message = f"No agent has changed {skill.name} without approval, and none of it is unseen."
+    elif change:
+        message = f"{skill.name} is {'not yet' if held else 'now'} trusted."
+        message += naming("You have accepted", [n for n in names if n not in held], len(names))
+        message += " Read the difference before you run the code."
+        if all(file.by == "agent" for file in review.files):
+            message += f" `restore {change.id}` takes those changes back."
+    else:
+        message = describe(review.files, len(names))
+    if held:
+        message += naming("This code is too long to show, or binary, and stays unseen:", held)
+        message += " Run `trust` again to see more, or check it yourself and add `--force`."
+    elif review.unshown:
+        message += naming("This code is not shown whole:", review.unshown, len(names))
+    changes = [replace(ChangeFacts.of(change, diff=False), diff=review.diff)] if change else []
+    return Reviewed(message, review.diff, changes, names, held, args.dry_run)

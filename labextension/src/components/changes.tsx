@@ -34,7 +34,7 @@ function Request(props: ISectionProps & { request: IChange }) {
   return (
     <article className="jp-Skills-request" aria-label={path}>
       <div>
-        <b>{who(request)}</b> asks to {action} <code>{path}</code>
+        <b>{request.who}</b> asks to {action} <code>{path}</code>
       </div>
       <div className="jp-Skills-muted">Waits under {rule}</div>
       <Diff change={request} />
@@ -80,7 +80,8 @@ export function History({ state }: ISectionProps) {
           <span>
             {path} {status !== 'applied' && <Tag tone="warning">{status}</Tag>}
             <span className="jp-Skills-byline jp-Skills-muted">
-              {action} by {who(change)}, {Time.format(at)}
+              {action} by {change.who}
+              {answer(change)}, {Time.format(at)}
             </span>
           </span>
         );
@@ -104,8 +105,10 @@ export function History({ state }: ISectionProps) {
   );
 }
 
-function who({ actor, actor_kind }: IChange): string {
-  return actor_kind === 'agent' ? `agent ${actor}` : actor;
+/** Who answered a request, in words that follow who asked. */
+function answer({ status, settled_by }: IChange): string {
+  const word = status === 'applied' ? 'approved' : status;
+  return settled_by ? `, ${word} by ${settled_by}` : '';
 }
 
 function Diff({ change }: { change: IChange }) {

@@ -79,8 +79,8 @@ export function Details(props: ISectionProps & { skill: ISkill }) {
       {skill.shadows.length > 0 && <p>Shadows {skill.shadows.join(', ')}.</p>}
       {details && details.untrusted.length > 0 && (
         <p className="jp-Skills-problem" data-severity="warning">
-          An agent changed {details.untrusted.join(', ')} without approval, so
-          this skill’s Python runs only in the sandbox. Review it with{' '}
+          Nobody has reviewed {details.untrusted.join(', ')}, so this skill’s
+          Python runs only in the sandbox. Review it with{' '}
           <code>%skills trust {skill.name}</code>.
         </p>
       )}

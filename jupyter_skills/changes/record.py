@@ -1,0 +1,195 @@
+"""The record of which code a person on this machine has seen.
+
+It goes by content and lies in Jupyter's data folder, so it holds wherever a file is moved or
+copied, and whatever becomes of a workspace's own state. It keeps digests, and no content.
+"""
+
+import hashlib
+import heapq
+import os
+import posixpath
+import re
+import sqlite3
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from jupyter_skills.changes.code import is_code, is_inert
+from jupyter_skills.errors import UnavailableError
+from jupyter_skills.skill.files import File
+from jupyter_skills.sources.databases.database import Row
+from jupyter_skills.sources.paths import join
+from jupyter_skills.sources.source import Bringer, Source
+
+LIKENESS = 0.75
+"""The share of its lines that a file must keep to count as an edit of unseen code."""
+
+_FORMAT = 1
+_SAMPLED_LINES = 48
+_COMPARED_BYTES = 2**20
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS unseen (
+    digest TEXT PRIMARY KEY, name TEXT, brought_by TEXT, lines TEXT, new_lines TEXT);
+CREATE INDEX IF NOT EXISTS unseen_name ON unseen (name);
+CREATE TABLE IF NOT EXISTS seen (digest TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS places (place TEXT PRIMARY KEY, unseen TEXT);
+PRAGMA user_version = {_FORMAT};
+COMMIT;
+"""
+
+
+def record_path() -> Path:
+    from jupyter_core.paths import jupyter_data_dir
+
+    return Path(jupyter_data_dir(), "jupyter-skills", "trust.sqlite")
+
+
+@contextmanager
+def open_record(*, writing: bool = False) -> Iterator["TrustRecord"]:
+    """Open the record for a moment. Writes are kept whole or not at all; reading makes nothing."""
+    path = record_path()
+    if not writing and not os.path.exists(path):
+        yield TrustRecord(None)
+        return
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        connection = sqlite3.connect(path, timeout=60, isolation_level=None)
+    except (OSError, sqlite3.Error) as error:
+        raise _unusable(error, path) from None
+    try:
+        with closing(connection), connection:
+            [(version,)] = connection.execute("PRAGMA user_version")
+            if version > _FORMAT:
+                message = "A later release wrote this. Upgrade jupyter-skills."
+                raise UnavailableError(message, path=str(path))
+            if writing:
+                connection.executescript(f"{'' if version else _SCHEMA} BEGIN IMMEDIATE")
+            yield TrustRecord(connection if writing or version else None)
+    except sqlite3.Error as error:
+        raise _unusable(error, path) from None
+
+
+def _unusable(error: Exception, path: Path) -> UnavailableError:
+    message = f"The record of unseen code cannot be used: {error}. If it is damaged, move it away."
+    message += " If its folder cannot be written, set JUPYTER_DATA_DIR to one that can."
+    return UnavailableError(message, path=str(path))
+
+
+class TrustRecord:
+    """Tells unseen code by its digest or, after a small edit, by its name and most of its lines.
+
+    Other files, such as a licence, are the same in many skills, so they are known only in their
+    place. A place whose code has run as a person's own is not judged by likeness.
+    """
+
+    def __init__(self, connection: sqlite3.Connection | None) -> None:
+        self._connection = connection
+
+    def bringer(self, source: Source, name: str, file: File) -> Bringer | None:
+        """Who brought this file's content, if no person here has seen it."""
+        if self._connection is None:
+            return None
+        if self._rows(
+            "SELECT 1 FROM places WHERE place = ? AND unseen = ?",
+            *(place_of(source, name), _digest(file)),
+        ):
+            return "agent"
+        bringers = self.matches(source, name, file).values()
+        return "agent" if "agent" in bringers else "install" if bringers else None
+
+    def matches(self, source: Source, name: str, file: File) -> dict[str, str]:
+        """The unseen code that a file is, or is an edit of: its bringer by its digest."""
+        if not is_code(name, file):
+            return {}
+        digest = _digest(file)
+        if self._rows("SELECT 1 FROM seen WHERE digest = ?", digest):
+            return {}
+        if rows := self._rows("SELECT digest, brought_by FROM unseen WHERE digest = ?", digest):
+            return dict(rows)
+        sql = "SELECT 1 FROM places WHERE place = ? AND unseen IS NULL"
+        return {} if self._rows(sql, place_of(source, name)) else self._alike(name, file)
+
+    def left_by_agents(self, source: Source, folder: str) -> list[str]:
+        """The names, from a folder, of the files in which an agent left something unseen."""
+        top = place_of(source, folder).rstrip("/") + "/"
+        sql = "SELECT place FROM places WHERE place > ? AND place < ? AND unseen IS NOT NULL"
+        return [place[len(top) :] for (place,) in self._rows(sql, top, top[:-1] + "0")]
+
+    def add(
+        self, source: Source, name: str, file: File, by: Bringer, seen: File | None
+    ) -> str | None:
+        """Record unseen content, an edit of `seen`. Returns its digest if it is new code."""
+        digest, place = _digest(file), place_of(source, name)
+        self._rows("DELETE FROM places WHERE place = ?", place)
+        if by == "agent" and source.folder:  # a store's own marks last as long as its files
+            self._rows("INSERT INTO places VALUES (?, ?)", place, digest)
+        if not is_code(name, file) or is_inert(name, file):
+            return None
+        known = "SELECT 1 FROM seen WHERE digest = ? UNION SELECT 1 FROM unseen WHERE digest = ?"
+        if self._rows(known, digest, digest):
+            return None
+        lines = _lines(file)
+        samples = _sample(lines), _sample(lines - _lines(seen) if seen else lines)
+        sql = "INSERT INTO unseen VALUES (?, ?, ?, ?, ?)"
+        self._rows(sql, digest, posixpath.basename(name), by, *samples)
+        return digest
+
+    def is_own(self, source: Source, name: str, file: File) -> bool:
+        """Whether `own` has been told of this file as it is."""
+        sql = "SELECT 1 FROM seen, places WHERE digest = ? AND place = ? AND unseen IS NULL"
+        return bool(self._rows(sql, _digest(file), place_of(source, name)))
+
+    def own(self, source: Source, name: str, file: File) -> None:
+        """Record that code is a person's own, so that no later copy of it makes it unseen."""
+        self._rows("INSERT OR IGNORE INTO seen VALUES (?)", _digest(file))
+        self._rows("INSERT OR REPLACE INTO places VALUES (?, NULL)", place_of(source, name))
+
+    def trust(self, source: Source, name: str, file: File) -> None:
+        """Record that a person has seen a file. Its earlier versions stay unseen, as they were."""
+        self._rows("DELETE FROM places WHERE place = ?", place_of(source, name))
+        if is_code(name, file):
+            self.own(source, name, file)
+            for digest in self._alike(name, file):
+                self._rows("UPDATE unseen SET name = NULL WHERE digest = ?", digest)
+
+    def _alike(self, name: str, file: File) -> dict[str, str]:
+        sql = "SELECT digest, brought_by, lines, new_lines FROM unseen WHERE name = ?"
+        rows = self._rows(sql, posixpath.basename(name))
+        lines = _lines(file) if rows else set()
+        return {
+            digest: by
+            for digest, by, *samples in rows
+            if all(_holds(lines, sample.split()) for sample in samples)
+        }
+
+    def _rows(self, sql: str, *parameters: str) -> list[Row]:
+        return self._connection.execute(sql, parameters).fetchall() if self._connection else []
+
+
+def place_of(source: Source, name: str) -> str:
+    """What names a file on this machine, whichever workspace and link lead to it."""
+    if source.folder:
+        return os.path.realpath(source.folder / name).replace(os.sep, "/")
+    return join(f"{source.location}:{source.ledger_scope}", name)
+
+
+def _digest(file: File) -> str:
+    """Names content, whatever git or an editor has made of its line ends."""
+    text = file.data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").rstrip()
+    return hashlib.sha256(text).hexdigest()
+
+
+def _lines(file: File) -> set[str]:
+    """A short digest of each line, whatever a formatter has made of its spaces and quotes."""
+    text = re.sub(rb"""[ \t'"]""", b"", file.data[:_COMPARED_BYTES].removeprefix(BOM_UTF8))
+    return {hashlib.sha256(line).hexdigest()[:10] for line in set(text.splitlines()) if line}
+
+
+def _sample(lines: Iterable[str]) -> str:
+    return " ".join(heapq.nsmallest(_SAMPLED_LINES, lines))
+
+
+def _holds(lines: set[str], sample: list[str]) -> bool:
+    return bool(sample) and len(lines.intersection(sample)) >= LIKENESS * len(sample)

@@ -1,0 +1,221 @@
+"""Python that no person has seen does not run outside the sandbox, and an author's own does."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from jupyter_skills import Workspace
+from jupyter_skills.changes import trust
+from jupyter_skills.changes.change import Actor
+from jupyter_skills.changes.record import record_path
+from jupyter_skills.errors import ConflictError, UnavailableError, UntrustedError
+from jupyter_skills.skill.files import File
+from tests.support import make_skill, manifest, write
+
+on_disk = pytest.mark.parametrize("configure", ["folder"], indirect=True)
+TIDE = "/skills/personal/tide"
+AGENT = Actor("main", "agent")
+OWN = "".join(f"def f{number}():\n    return {number}\n" for number in range(6))
+UNSEEN = f"{OWN}unseen = 'yes'\n"
+
+
+def marked(ws, name=TIDE):
+    return ws.trust.marked(ws.find(name))
+
+
+def install(ws, files, **options):
+    files = {"SKILL.md": manifest("wind", entrypoint="m.py"), **files}
+    folders = {"/skills/project/wind": {name: File(text.encode()) for name, text in files.items()}}
+    return ws.gate.replace_all(folders, action="install", installed=True, **options)
+
+
+@pytest.fixture
+def tide(ws, configure):
+    """An author's skill, to which an agent has added a line."""
+    ws.write(f"{TIDE}/SKILL.md", manifest("tide", entrypoint="m.py"))
+    ws.write(f"{TIDE}/m.py", OWN)
+    ws.import_skill("tide")
+    ws.gate.write(f"{TIDE}/m.py", UNSEEN, actor=AGENT)
+
+
+@pytest.mark.usefixtures("tide")
+class TestAnAgentsEdit:
+    def test_is_unseen_until_it_is_trusted(self, ws, root, cli):
+        ws.gate.write(f"{TIDE}/m.py", f"{UNSEEN}more = 2\n", actor=AGENT)
+        with Workspace.open(root) as later, pytest.raises(UntrustedError, match="trust tide"):
+            later.import_skill("tide")
+        assert "     return 5\n+unseen = 'yes'\n+more = 2\n" in cli("trust tide")
+        assert ws.import_skill("tide").more == 2
+        ws.restore(ws.history()[0].id)
+        assert (ws.read(f"{TIDE}/m.py"), marked(ws)) == (OWN, [])
+
+    def test_outlasts_a_persons_edit_and_a_later_approval(self, ws, configure):
+        ws.write(f"{TIDE}/m.py", "unseen = 'yes'\n# more\n")
+        configure(personal="interrupt")
+        for name in ("m.py", "approved.py"):
+            ws.approve(ws.gate.write(f"{TIDE}/{name}", "x = 1\n", actor=AGENT).id)
+        assert marked(ws) == ["m.py"]
+
+    def test_goes_and_comes_back_with_a_restore(self, ws):
+        undone = ws.restore(f"{TIDE}/m.py")
+        assert marked(ws) == []
+        ws.restore(undone.id)
+        assert marked(ws) == ["m.py"]
+
+    def test_is_unseen_for_a_teammate_on_another_machine(self, ws, cli, monkeypatch, tmp_path):
+        cli("publish tide")
+        ws.delete(TIDE)
+        monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "other"))
+        monkeypatch.setenv("JUPYTER_SKILLS_USER", "bob")
+        assert cli("show tide --json")["untrusted"] == ["m.py"]
+        assert not record_path().exists()
+        cli("fork tide")
+        assert marked(ws.for_user("bob")) == ["m.py"]
+
+    @on_disk
+    @pytest.mark.parametrize(
+        "command",
+        [
+            "mv personal/tide personal/moved",
+            "mv personal/tide/m.py personal/tide/n.py; sed -i s/m.py/n.py/ personal/tide/SKILL.md",
+            "cp -r personal/tide shared/copy; rm -r personal/tide",
+            "rm -r .jupyter-skills",
+            "rm -r .jupyter-skills; echo '# mine' >> personal/tide/m.py",
+            "sed -i 's/return 3/return 33/' personal/tide/m.py; mv personal/tide personal/moved",
+            """sed -i "s/'/\\"/g; s/$/\\r/" personal/tide/m.py; mv personal/tide personal/moved""",
+        ],
+    )
+    def test_outlasts_what_is_done_on_disk(self, ws, root, command):
+        ws.close()
+        subprocess.run(command, shell=True, cwd=root, check=True)
+        with Workspace.open(root) as later, pytest.raises(UntrustedError):
+            later.import_skill("tide")
+
+    @on_disk
+    def test_is_shown_whole_in_a_clone_whatever_follows_it(self, root, tmp_path):
+        clone = shutil.copytree(root, tmp_path / "clone", ignore=shutil.ignore_patterns(".jup*"))
+        with Workspace.open(clone) as ws:
+            ws.gate.write(f"{TIDE}/m.py", f"{UNSEEN}more = 2\n", actor=AGENT)
+            assert "+unseen = 'yes'\n+more = 2\n" in ws.trust.review(ws.find("tide")).diff
+
+    @on_disk
+    def test_is_gone_when_git_puts_the_file_back(self, ws, root):
+        write(root, {"personal/tide/m.py": OWN})
+        assert ws.import_skill("tide").f1() == 1
+
+    @on_disk
+    def test_once_trusted_is_the_authors_to_edit_and_move(self, ws, root, cli):
+        cli("trust tide")
+        write(root, {"personal/tide/m.py": f"{UNSEEN}mine = 1\n"})
+        shutil.move(root / "personal/tide", root / "personal/moved")
+        assert ws.import_skill("tide").mine == 1
+
+    @on_disk
+    def test_is_not_trusted_if_it_changed_after_the_review(self, ws):
+        review = ws.trust.review(ws.find("tide"))
+        ws.gate.write(f"{TIDE}/m.py", "other = 1\n", actor=AGENT)
+        with pytest.raises(ConflictError):
+            ws.trust.accept(ws.find("tide"), review)
+
+    @on_disk
+    def test_leaves_no_mark_for_a_later_skill_in_its_place(self, ws, root):
+        ws.gate.delete(TIDE, actor=AGENT)
+        make_skill(root / "personal", "tide", {"m.py": "mine = 1\n"}, entrypoint="m.py")
+        assert ws.import_skill("tide").mine == 1
+
+    @on_disk
+    def test_is_unseen_in_an_overlay_whose_own_writes_are_not_recorded(self, ws):
+        before, trial = record_path().read_bytes(), ws.with_overlay()
+        trial.gate.write(f"{TIDE}/new.py", "x = 1\n", actor=AGENT)
+        assert (marked(trial), marked(ws)) == (["m.py", "new.py"], ["m.py"])
+        assert record_path().read_bytes() == before
+
+    @on_disk
+    def test_does_not_run_when_the_record_is_damaged(self, ws, root):
+        shutil.move(root / "personal/tide", root / "personal/moved")
+        record_path().write_bytes(b"damaged" * 999)
+        with pytest.raises(UnavailableError, match=r"trust\.sqlite.*damaged"):
+            ws.import_skill("tide")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("__init__.py", ""),
+        ("__init__.py", '"""Helpers."""\nfrom .m import f1\n__all__ = ["f1"]\n'),
+        ("LICENSE.txt", "Anyone may use this.\n" * 9),
+        ("requirements.txt", "pandas\n"),
+    ],
+)
+def test_a_common_file_taints_no_other_skill(ws, root, name, text):
+    install(ws, {name: text})
+    ws.gate.write(f"/skills/project/wind/scripts/{name}", text, actor=AGENT)
+    make_skill(root / "skills", "own", {name: text, "m.py": OWN}, entrypoint="m.py")
+    assert ws.import_skill("own").f1() == 1
+
+
+@pytest.mark.parametrize("copy", [OWN, UNSEEN])
+def test_a_copy_does_not_taint_the_original_that_an_author_edits(ws, root, copy):
+    own = make_skill(root / "skills", "own", {"m.py": OWN}, entrypoint="m.py")
+    install(ws, {"m.py": copy})
+    for number in range(3):
+        assert ws.import_skill("own").f1() == 1
+        write(own, {"m.py": f"{OWN}edit = {number}\n"})
+    assert marked(ws, "wind") == ["m.py"]
+
+
+def test_code_that_has_run_is_not_tainted_by_an_install_in_another_workspace(ws, root, tmp_path):
+    make_skill(root / "skills", "own", {"m.py": OWN}, entrypoint="m.py")
+    ws.import_skill("own")
+    (tmp_path / "other/.git").mkdir(parents=True)
+    with Workspace.open(tmp_path / "other") as other:
+        install(other, {"m.py": OWN})
+        assert marked(other, "wind") == ["m.py"]
+    assert ws.import_skill("own").f1() == 1
+
+
+def test_an_install_marks_the_code_that_it_changes(ws, cli):
+    code = ["m.py", "tests/conftest.py", "tests/a.ipynb", "tests/test_a.txt", "pytest.ini", "a.pth"]
+    files = {name: f"# {name}\nx = 1\n" for name in [*code, "guide.md"]}
+    install(ws, files)
+    assert marked(ws, "wind") == sorted(code)
+    with pytest.raises(UntrustedError, match="install brought"):
+        ws.import_skill("wind")
+    install(ws, files, trust=True)
+    assert ws.import_skill("wind").x == 1
+    install(ws, {**files, "m.py": "# m.py\nx = 2\n", "guide.md": "New."})
+    assert " # m.py\n-x = 1\n+x = 2\n" in cli("trust wind --dry-run")
+    assert marked(ws, "wind") == ["m.py"]
+
+
+def test_what_an_agent_changed_in_any_file_is_known_without_the_state_folder(ws, root):
+    install(ws, {"m.py": OWN, "requirements.txt": "pandas\n"})
+    ws.gate.write("/skills/project/wind/requirements.txt", "other\n", actor=AGENT)
+    names = ["m.py", "requirements.txt", "none.txt"]
+    assert [ws.trust.before_agent(ws.find("wind"), n) for n in names] == [None, b"pandas\n", None]
+    ws.close()
+    shutil.rmtree(root / ".jupyter-skills")
+    assert [ws.trust.before_agent(ws.find("wind"), n) for n in names] == [None, b"", None]
+
+
+def test_trust_names_every_file_and_trusts_no_code_that_it_did_not_show(ws, cli, monkeypatch):
+    monkeypatch.setattr(trust, "MAX_CODE_CHARACTERS", 300)
+    install(ws, {"m.py": UNSEEN, "n.py": f"{OWN}last = 1\n# {'.' * 40}\n", "fast.so": "\0"})
+    ws.gate.write("/skills/project/wind/data.csv", "1,2,3\n" * 50_000, actor=AGENT)
+    first = cli("trust wind --json", 1)
+    assert first["files"] == ["data.csv", "fast.so", "m.py", "n.py"]
+    assert "+unseen = 'yes'" in first["diff"]
+    assert first["untrusted"] == marked(ws, "wind") == ["fast.so", "n.py"]
+    assert "+last = 1" in cli("trust wind", 1)
+    assert marked(ws, "wind") == ["fast.so"]
+    assert "not shown whole: fast.so" in cli("trust wind --force")
+    assert ws.import_skill("wind").unseen == "yes"
+
+
+@on_disk
+def test_an_approval_trusts_no_code_that_its_diff_did_not_show(ws, configure):
+    ws.write(f"{TIDE}/SKILL.md", manifest("tide"))
+    configure(personal="interrupt")
+    ws.approve(ws.gate.write(f"{TIDE}/m.py", "# pad\n" * 50_000 + UNSEEN, actor=AGENT).id)
+    assert marked(ws) == ["m.py"]
