@@ -2,7 +2,8 @@
 
 import asyncio
 import posixpath
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from deepagents.backends import StateBackend
@@ -13,6 +14,7 @@ from langgraph.config import get_config
 from jupyter_skills.cancel import CancelScope
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import SkillError
+from jupyter_skills.observation import noting_outage
 from jupyter_skills.sandbox.base import is_plain_name
 from jupyter_skills.sandbox.guest.protocol import SKILLS, WORK
 from jupyter_skills.sandbox.hints import missing_dependency
@@ -64,9 +66,12 @@ class AgentSandbox(StateBackend, SandboxBackendProtocol):
             await asyncio.to_thread(call.cancel)
             raise
 
-    def lease(self, cancel: CancelScope | None = None) -> AbstractContextManager[Lease]:
+    @contextmanager
+    def lease(self, cancel: CancelScope | None = None) -> Iterator[Lease]:
         """Wait for the conversation's sandbox, in which its Python helpers run too."""
-        return self._sandboxes.lease(Tenant(self._agent, ("shell", _thread())), cancel)
+        tenant = Tenant(self._agent, ("shell", _thread()))
+        with noting_outage(), self._sandboxes.lease(tenant, cancel) as lease:
+            yield lease
 
     def places(self, lease: Lease) -> dict[str, str]:
         """Where a process finds the folders that the agent knows by other paths."""

@@ -9,17 +9,20 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from jupyter_skills import observation
 from jupyter_skills.config import SandboxConfig
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sandbox.guest.protocol import (
     HOME,
     KIT,
     MAX_PROCESSES,
+    SKILLS,
     TEMP,
     Content,
     Exit,
     FileChanges,
     MadeFile,
+    Opened,
     Output,
     Task,
 )
@@ -28,7 +31,7 @@ from jupyter_skills.sandbox.run import Command, ScriptResult, Status
 from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import Skill
 
-Events = Generator[Output | MadeFile | Exit, None, None]
+Events = Generator[Output | MadeFile | Opened | Exit, None, None]
 
 GRACE_SECONDS = 60
 """How long past a command's timeout we wait for the guest before we take it for dead."""
@@ -76,7 +79,10 @@ class Sandbox(ABC):
         """Bring the copies of `skills` up to date, drop any others, and run the command."""
         try:
             task = self._task(command, config, status)
-            with closing(self._exchange(skills, task, command)) as events:
+            with (
+                observation.noting_outage(),
+                closing(self._exchange(skills, task, command)) as events,
+            ):
                 outcome = _collect(events, command, config, status)
         except BaseException:
             self.mirror, self._work = Mirror(), None
@@ -110,6 +116,7 @@ class Sandbox(ABC):
             "returned_bytes": command.returned_mb * 2**20,
             "returned_files": command.returned_files,
             "work": self._work_changes(command),
+            "watch": self.base + SKILLS if observation.current.get() else None,
         }
 
     def _work_changes(self, command: Command) -> FileChanges:
@@ -137,7 +144,7 @@ def is_plain_name(name: str) -> bool:
 
 
 def _collect(
-    events: Iterable[Output | MadeFile | Exit],
+    events: Iterable[Output | MadeFile | Opened | Exit],
     command: Command,
     config: SandboxConfig,
     status: Status,
@@ -150,6 +157,8 @@ def _collect(
             output[event["stream"]] += data
             if command.on_output:
                 command.on_output(event["stream"], data)
+        elif event["event"] == "opened":
+            _note_opened(event["names"])
         elif event["event"] == "exit":
             code = {None: event["code"], "timeout": 124}.get(event["stopped"], 137)
             run = ScriptResult(status, code, bytes(output["stdout"]), bytes(output["stderr"]))
@@ -158,6 +167,13 @@ def _collect(
         elif is_plain_name(event["name"]):
             made[event["name"]] = None if event["data"] is None else b64decode(event["data"])
     raise UnavailableError(f"The {status.provider} sandbox ended before the command did.")
+
+
+def _note_opened(names: list[str] | None) -> None:
+    if seen := observation.current.get():
+        seen.files += (f"{SKILLS}/{name}" for name in names or () if is_plain_name(name))
+        if names is None:
+            seen.outage = "The sandbox cannot tell which files were read. Raise inotify's limits."
 
 
 def _limits_met(end: Exit, command: Command, config: SandboxConfig) -> list[str]:

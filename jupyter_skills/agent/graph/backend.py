@@ -9,6 +9,7 @@ from deepagents.backends import CompositeBackend
 from deepagents.backends import protocol as results
 from deepagents.backends import utils as stock
 
+from jupyter_skills import observation
 from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.graph.approval import note_denial, note_request, outcome
 from jupyter_skills.agent.specs import AgentSpec
@@ -81,9 +82,10 @@ class GateBackend(results.BackendProtocol):
                 text = decode(data, self._whole(file_path))
             except SkillError as error:
                 return results.ReadResult(error=f"{error} A script can read it in the sandbox.")
-            return stock.slice_read_response(stock.create_file_data(text), offset, limit)
+            window = stock.slice_read_response(stock.create_file_data(text), offset, limit)
+            return _noted(window, self._whole(file_path))
         encoded = stock.create_file_data(base64.b64encode(data).decode(), encoding="base64")
-        return results.ReadResult(file_data=encoded)
+        return _noted(results.ReadResult(file_data=encoded), self._whole(file_path))
 
     def download_files(self, paths: list[str]) -> list[results.FileDownloadResponse]:
         return [self._download(path) for path in paths]
@@ -198,6 +200,18 @@ def sources_of(env: AgentEnvironment, spec: AgentSpec) -> list[str]:
         skills = library.agent_view(spec.prefixes).catalog().all
         usable.update(path for path in paths if any(within(s.path, path) for s in skills))
     return [path for path in paths if path in usable]
+
+
+def _noted(read: results.ReadResult, path: str) -> results.ReadResult:
+    """Note a read in the observation of the tool call in progress."""
+    if (seen := observation.current.get()) and read.file_data and not read.no_lines_requested:
+        seen.files.append(path)
+        if read.start_line and read.end_line and read.total_lines:
+            seen.lines = read.file_data["content"].split("\n")[
+                : read.end_line - read.start_line + 1
+            ]
+            seen.first_line, seen.total_lines = read.start_line, read.total_lines
+    return read
 
 
 def _plain(text: str) -> str:

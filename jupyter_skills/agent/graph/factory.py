@@ -16,6 +16,7 @@ from jupyter_skills.agent.graph.approval import ApprovalMiddleware
 from jupyter_skills.agent.graph.backend import composite
 from jupyter_skills.agent.graph.call import CallEnvironment
 from jupyter_skills.agent.graph.eval_tool import InterpreterMiddleware
+from jupyter_skills.agent.graph.observing import ObservationMiddleware
 from jupyter_skills.agent.graph.prompt import MemoryMiddleware, SkillsMiddleware
 from jupyter_skills.agent.graph.replies import ReplyMiddleware, summarization
 from jupyter_skills.agent.graph.sessions import SessionKey, SessionPool
@@ -103,6 +104,7 @@ class AgentFactory:
             summarization(model, backend),
             StepLimitMiddleware(env, spec.name),
             ApprovalMiddleware(env),
+            ObservationMiddleware(),
             sandbox.middleware(),
             _WorkspaceInterpreter(env, spec, sandbox),
             SkillsMiddleware(env, spec),

@@ -1,20 +1,17 @@
 """Filling in a trace from what a graph streams."""
 
-import re
 from typing import Any, cast
 
 from langchain_core.messages import AIMessage, AIMessageChunk, ToolMessage
 
 from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.graph.approval import verdict
+from jupyter_skills.agent.graph.observing import observed
 from jupyter_skills.agent.reporting.trace import State, Step, Trace, Use
 from jupyter_skills.agent.specs import agent_specs
-from jupyter_skills.sources.paths import SKILLS, normalise, relative, within
+from jupyter_skills.sources.paths import SKILLS, relative, within
 
 MODES = ["messages", "tasks"]
-
-_WINDOW = re.compile(r"^@@ lines (\d+)-(\d+) of (\d+)(.*) @@$", re.MULTILINE)
-_SKILL_PATH = re.compile(rf"{SKILLS}/[^\s'\"`;|&<>()\\\x00-\x1f]{{1,200}}")
 
 
 class Recorder:
@@ -66,17 +63,14 @@ class Recorder:
         step.state = cast(
             State, gate.get("status", "error" if message.status == "error" else "done")
         )
-        if step.tool == "read_file" and step.state == "done":
-            self._use(step, normalise(step.args["file_path"]))
-        elif step.tool == "execute" and step.state == "done":
-            for path in _SKILL_PATH.findall(step.args["command"]):
-                self._use(step, normalise(path))
-        elif step.tool == "eval" and message.artifact:
-            for path in message.artifact["files"]:
-                self._use(step, path)
+        seen = observed(message)
+        step.outage = seen["outage"]
+        modules = message.artifact["files"] if step.tool == "eval" and message.artifact else []
+        for path in [*modules, *seen["files"]]:
+            self._use(step, path, seen.get("lines"))
 
-    def _use(self, step: Step, path: str) -> None:
-        """Note that a step touched a path, if that lies in a skill."""
+    def _use(self, step: Step, path: str, lines: tuple[int, int, int] | None) -> None:
+        """Note that a step read or ran a file, if that lies in a skill."""
         if not within(path, SKILLS):
             return
         prefixes = {spec.name: spec.prefixes for spec in agent_specs(self._env)}.get(step.agent)
@@ -89,10 +83,9 @@ class Recorder:
         _add(step.skills, skill.name)
         _add(use.agents, step.agent)
         _add(use.files, relative(path, skill.path))
-        is_manifest = step.tool == "read_file" and path == skill.manifest_path
-        if is_manifest and (window := _WINDOW.search(step.text)):
-            first, last, use.lines = map(int, window.groups()[:3])
-            whole = range(first, last if "mid-line" in window[4] else last + 1)
+        if lines and path == skill.manifest_path:
+            first, count, use.lines = lines
+            whole = range(first, first + count)
             use.seen[step.agent] = sorted({*use.seen.get(step.agent, ()), *whole})
 
     def _step(self, id: str, parent: str | None) -> Step:

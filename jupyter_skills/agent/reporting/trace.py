@@ -25,6 +25,8 @@ class Step:
     request: str | None = None
     skills: list[str] = field(default_factory=list)
     """Those that it read, imported or ran."""
+    outage: str | None = None
+    """Why the sandbox could not serve it, if it could not."""
 
 
 @dataclass

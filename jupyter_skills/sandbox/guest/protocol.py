@@ -48,6 +48,8 @@ class Task(TypedDict):
     returned_bytes: int
     returned_files: int
     work: FileChanges
+    watch: str | None
+    """The folder in which to note the files that the command opens."""
 
 
 class Job(TypedDict, total=False):
@@ -67,6 +69,13 @@ class MadeFile(TypedDict):
     event: Literal["file"]
     name: str
     data: str | None
+
+
+class Opened(TypedDict):
+    """The files that the command opened in the folder `watch`, or None if that is not known."""
+
+    event: Literal["opened"]
+    names: list[str] | None
 
 
 class Exit(TypedDict):

@@ -16,14 +16,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from . import folders, processes
-from .protocol import MAX_PROCESSES, Exit, MadeFile, Output, Stale, Stop, Stream, Task
+from . import folders, opened, processes
+from .protocol import MAX_PROCESSES, Exit, MadeFile, Opened, Output, Stale, Stop, Stream, Task
 
 TICK = 0.05
 """Seconds between two looks at the limits."""
 
 
-def emit(event: Output | MadeFile | Exit | Stale) -> None:
+def emit(event: Output | MadeFile | Opened | Exit | Stale) -> None:
     print(json.dumps(event), flush=True)
 
 
@@ -45,6 +45,10 @@ class Supervisor:
         self._stopped: Stop | None = None
 
     def run(self) -> None:
+        with opened.watching(self._task["watch"]) as names:
+            self._run(names)
+
+    def _run(self, names: opened.Lister) -> None:
         folders.apply(self._work, self._task["work"])
         before = folders.survey(self._work)
         try:
@@ -56,6 +60,7 @@ class Supervisor:
             code = 127 if missing else 126
         else:
             code = self._supervise(process)
+        emit({"event": "opened", "names": names()})
         left = self._return_files(before)
         emit({"event": "exit", "code": code, "stopped": self._stopped, "left": left})
 
