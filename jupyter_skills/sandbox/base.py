@@ -79,10 +79,7 @@ class Sandbox(ABC):
         """Bring the copies of `skills` up to date, drop any others, and run the command."""
         try:
             task = self._task(command, config, status)
-            with (
-                observation.noting_outage(),
-                closing(self._exchange(skills, task, command)) as events,
-            ):
+            with closing(self._exchange(skills, task, command)) as events:
                 outcome = _collect(events, command, config, status)
         except BaseException:
             self.mirror, self._work = Mirror(), None

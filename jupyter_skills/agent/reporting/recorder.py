@@ -66,7 +66,8 @@ class Recorder:
         seen = observed(message)
         step.outage = seen["outage"]
         modules = message.artifact["files"] if step.tool == "eval" and message.artifact else []
-        for path in [*modules, *seen["files"]]:
+        # The interpreter holds all of a Python skill's files. The sandbox tells which were loaded.
+        for path in [*(path for path in modules if not path.endswith(".py")), *seen["files"]]:
             self._use(step, path, seen.get("lines"))
 
     def _use(self, step: Step, path: str, lines: tuple[int, int, int] | None) -> None:
