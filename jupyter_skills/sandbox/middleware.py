@@ -12,10 +12,10 @@ from langchain.tools.tool_node import ToolCallRequest
 from langchain_core.messages import ContentBlock, SystemMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 
-from jupyter_skills.catalog.backend_view import BackendView
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import SkillError
 from jupyter_skills.middleware import Request, RequestMiddleware
+from jupyter_skills.permitted import PermittedView, obeying
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.order import WriteOrder
 from jupyter_skills.sandbox.paths import reverse, translate
@@ -76,7 +76,8 @@ class ShellMiddleware(RequestMiddleware):
 
     def _before(self, request: ToolCallRequest) -> dict[str, str] | ToolMessage:
         try:
-            return self._prepare(self._order.wait(request))
+            with obeying(request.runtime.tools):
+                return self._prepare(self._order.wait(request))
         except SkillError as error:
             text = f"Error: the command did not run. {error}"
             call = request.tool_call["id"]
@@ -96,8 +97,13 @@ class ShellMiddleware(RequestMiddleware):
 class SkillSyncMiddleware(ShellMiddleware):
     """Copies skills into the sandbox of your own agent before each of its commands.
 
-    `sandbox` is the backend that serves `execute`. The skills are those of `view`, such as a
-    `Workspace`, or those that `backend` holds under `sources`. Only what changed is copied.
+    It copies only what the agent's `permissions` let it read, and only what has changed.
+
+    Args:
+        sandbox: The backend that serves `execute`.
+        view: A workspace, whose skills take the place of `backend` and `sources`.
+        backend: The Deep Agents backend that holds the skills.
+        sources: The folders of skills in `backend`.
     """
 
     def __init__(
@@ -109,11 +115,7 @@ class SkillSyncMiddleware(ShellMiddleware):
         sources: Sequence[str] | None = None,
     ) -> None:
         super().__init__(SKILLS_IN_SHELL)
-        if view is None:
-            if backend is None or sources is None:
-                raise TypeError("Pass either `view`, or both `backend` and `sources`.")
-            view = BackendView(backend, sources)
-        self._view = view
+        self._view = PermittedView(view, backend, sources)
         self._sandbox = RemoteSandbox(sandbox)
         self._lock = threading.Lock()
 

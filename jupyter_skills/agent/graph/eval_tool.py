@@ -15,7 +15,6 @@ from langchain_core.tools import StructuredTool
 from jupyter_skills.agent.graph.importable import HEADING, Importable, VirtualView
 from jupyter_skills.agent.graph.sessions import SessionKey, SessionPool
 from jupyter_skills.cancel import CancelScope
-from jupyter_skills.catalog.backend_view import BackendView
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.errors import SkillError
@@ -23,6 +22,7 @@ from jupyter_skills.interpreter.javascript.session import LOST, Session
 from jupyter_skills.interpreter.python.runner import PythonRunner
 from jupyter_skills.interpreter.resolver import Module
 from jupyter_skills.middleware import Request, RequestMiddleware, with_instructions
+from jupyter_skills.permitted import PermittedView, obeying
 
 __all__ = ["HEADING", "InterpreterMiddleware"]
 
@@ -38,8 +38,14 @@ There are no files, network, timers or packages."""
 class InterpreterMiddleware(RequestMiddleware):
     """Gives one agent an `eval` tool, and tells it which skills it can import there.
 
-    The skills are those in the folders `sources` of a Deep Agents `backend`, or those of `view`.
-    Python entrypoints are importable only with `python`, which runs them in a sandbox.
+    It offers only what the agent's `permissions` let it read.
+
+    Args:
+        view: A workspace, whose skills take the place of `backend` and `sources`.
+        backend: The Deep Agents backend that holds the skills.
+        sources: The folders of skills in `backend`.
+        limits: The time and the memory that one call may take.
+        python: Runs Python entrypoints in a sandbox. Without it, they are not importable.
     """
 
     def __init__(
@@ -51,10 +57,7 @@ class InterpreterMiddleware(RequestMiddleware):
         limits: InterpreterConfig | Callable[[], InterpreterConfig] = InterpreterConfig,
         python: PythonRunner | None = None,
     ) -> None:
-        if view is None and backend is not None and sources is not None:
-            view = BackendView(backend, [sources] if isinstance(sources, str) else sources)
-        if view is None:
-            raise TypeError("InterpreterMiddleware needs `backend` and `sources`, or a view.")
+        view = PermittedView(view, backend, sources)
         self._view = VirtualView(view)
         self._limits = limits if callable(limits) else lambda: limits
         self._python = python
@@ -86,7 +89,8 @@ class InterpreterMiddleware(RequestMiddleware):
         self._sessions.close()
 
     def _amend(self, request: Request) -> Request:
-        text = self._importable.describe()
+        with obeying(request.tools):
+            text = self._importable.describe()
         return with_instructions(request, text) if text else request
 
     def _caller(self, thread: Hashable, task: str) -> tuple[SessionKey, CancelScope | None]:
@@ -96,7 +100,7 @@ class InterpreterMiddleware(RequestMiddleware):
     def _run(self, code: str, runtime: ToolRuntime[Any, Any], call: CancelScope) -> ToolMessage:
         key, run = self._caller(*_conversation(runtime))
         stop, make = threading.Event(), partial(Session, self._view, self._limits, self._python)
-        with ExitStack() as held:
+        with obeying(runtime.tools), ExitStack() as held:
             self._running.add(call)
             held.callback(self._running.discard, call)
             for scope in filter(None, [call, run]):
