@@ -1,7 +1,7 @@
 """A cache of bounded size, for what a process keeps for each user."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -13,10 +13,10 @@ class LruCache(Generic[Value]):
     def __init__(self, size: int, dropped: Callable[[Value], object] = lambda value: None) -> None:
         self._size = size
         self._dropped = dropped
-        self._values: dict[Hashable, Value] = {}  # the longest unused comes first
+        self._values: dict[object, Value] = {}  # the longest unused comes first
         self._lock = threading.RLock()
 
-    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
+    def get(self, key: object, make: Callable[[], Value]) -> Value:
         """Return the value of a key, and make it if there is none."""
         with self._lock:
             value = self._values[key] = self._values.pop(key) if key in self._values else make()

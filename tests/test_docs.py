@@ -47,13 +47,15 @@ def test_the_deployed_agent_pauses_and_goes_on(root, monkeypatch):
     rule = "{operations: [write], paths: [/skills/**], mode: interrupt}"
     write(root, {"skills.yaml": f"permissions: [{rule}]"})
     note = call("write_file", file_path="/skills/project/late/note.md", content="Apologise.")
-    names = {"model": ScriptedModel([note, "Kept."])}
-    start, approve = blocks("docs/deploying.md", "python")
+    names = {"model": ScriptedModel([note, "Kept.", "None."])}
+    start, approve, users = blocks("docs/deploying.md", "python")[:3]
     exec(start, names)
     with names["ws"]:
         assert not (root / "skills").exists()
         exec(approve, names)
-    assert names["result"]["messages"][-1].text == "Kept."
+        assert names["result"]["messages"][-1].text == "Kept."
+        exec(users, names)
+    assert [message.type for message in names["result"]["messages"]] == ["human", "ai"]
     assert (root / "skills/late/note.md").read_text() == "Apologise."
 
 

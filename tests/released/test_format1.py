@@ -1,5 +1,6 @@
 """Everything that was stored in format 1 opens, whole."""
 
+from jupyter_skills import Workspace
 from jupyter_skills.testing import ScriptedModel
 
 THREAD = {"configurable": {"thread_id": "ticket-1"}}
@@ -48,3 +49,26 @@ def test_a_paused_run_goes_on(format1, ws):
     [paused] = ws.agents.paused.all()
     assert ws.agents.resume(paused.trace.conversation).answer == "Written."
     assert ws.read("/skills/personal/diary/day.md") == "Rain.\n"
+
+
+def test_another_user_gets_neither_conversation_nor_paused_run(format1, ws, cli, monkeypatch):
+    model = ScriptedModel(["Which?", "Which?"])
+    ws.create_agent(model).invoke({"messages": [("user", "Hi.")]}, THREAD, context={"user": "eve"})
+    with monkeypatch.context() as patch:
+        patch.setenv("JUPYTER_SKILLS_USER", "bob")
+        with Workspace(ws.root) as bobs:
+            bobs.create_agent(model).invoke({"messages": [("user", "Hi.")]}, THREAD)
+        assert cli("resume").strip() == "No run is paused."
+    assert "Brest" not in str(model.requests)
+    listed = cli("conversations --json")["conversations"]
+    assert {each["prompt"]: each["status"] for each in listed} == {
+        "The harbour is Brest.": "finished",
+        "Write my diary.": "paused",
+    }
+
+
+def test_an_owner_whom_nothing_names_can_claim_a_conversation(format1, ws, cli, monkeypatch):
+    monkeypatch.setenv("JUPYTER_SKILLS_USER", "ada.renamed")
+    assert cli("conversations --json")["conversations"] == []
+    assert "The harbour is Brest." in cli("conversations --claim ticket-1")
+    assert "without an owner" in cli("conversations --claim ticket-1", 1)

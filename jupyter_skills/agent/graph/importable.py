@@ -1,8 +1,10 @@
 """The skills that an agent can import, and what it is told about them."""
 
-from contextlib import suppress
-from dataclasses import replace
+import logging
+import threading
+from dataclasses import dataclass, field, replace
 
+from jupyter_skills.cache import LruCache
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import SkillError
@@ -12,6 +14,9 @@ from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 HEADING = "## Importable skills"
 MAX_EXPORTS = 25
+MAX_ENTRIES = 10_000
+
+_log = logging.getLogger(__name__)
 
 _INTRODUCTION = """\
 These skills come with tested code. Where one fits the task, call it with the `eval` tool rather \
@@ -34,29 +39,43 @@ class VirtualView:
         return replace(skill, home=replace(skill.home, location=skill.path))
 
 
+@dataclass
+class _Entry:
+    """What an agent is told of one skill, and the resolver that knows if that still holds."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    resolver: Resolver | None = None
+    text: str = ""
+
+
 class Importable:
     """Writes the list for each request, reading again only the entrypoints that have changed."""
 
     def __init__(self, view: SkillView, *, with_python: bool) -> None:
         self._view = view
         self._languages = {"javascript", "typescript"} | ({"python"} if with_python else set())
-        self._entries: dict[str, tuple[Resolver, str]] = {}
+        self._entries = LruCache[_Entry](MAX_ENTRIES)
 
     def describe(self) -> str:
         """The block for the system message, or "" if no skill is importable."""
-        entries = {}
+        texts = []
         for skill in self._view.catalog().values():
             if skill.entrypoint and language(skill) in self._languages:
-                with suppress(SkillError):  # an entrypoint that is missing, or denied to this agent
-                    entries[skill.name] = self._entry(skill)
-        self._entries = entries
-        texts = [text for _, text in entries.values()]
+                try:
+                    texts.append(self._text(skill))
+                except SkillError as error:  # it is missing, or denied to this agent
+                    _log.debug("%s is not offered for import: %s", skill.name, error)
         return "\n\n".join([HEADING, _INTRODUCTION, *texts]) if texts else ""
 
-    def _entry(self, skill: Skill) -> tuple[Resolver, str]:
-        known = self._entries.get(skill.name)
-        if known and known[0].is_fresh(skill):
-            return known
+    def _text(self, skill: Skill) -> str:
+        entry = self._entries.get((skill.files, skill.name), _Entry)  # users' skills share names
+        with entry.lock:
+            if not (entry.resolver and entry.resolver.is_fresh(skill)):
+                entry.resolver = None
+                entry.resolver, entry.text = self._read(skill)
+            return entry.text
+
+    def _read(self, skill: Skill) -> tuple[Resolver, str]:
         resolver = Resolver(self._view)
         found = exports_of(resolver.entry(skill), resolver)
         lines = [IMPORT_PREFIX + skill.name]
