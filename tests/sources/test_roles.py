@@ -45,6 +45,7 @@ def owner(postgres, org, monkeypatch):
     with psycopg.connect(postgres, autocommit=True) as admin:
         admin.execute(f"CREATE ROLE \"{org}\" LOGIN CREATEROLE PASSWORD 'owners-secret'")
         admin.execute(f'ALTER DATABASE {url.path[1:]} OWNER TO "{org}"')
+        admin.execute(f'ALTER SCHEMA public OWNER TO "{org}"')
     owner = f"postgresql://{org}:owners-secret@127.0.0.1:{url.port}{url.path}"
     monkeypatch.setenv("SKILLS_DB", owner)
     return owner
@@ -176,6 +177,14 @@ def test_a_role_that_would_see_more_is_refused(grant, cli, org):
     assert "would not hold" in cli(f"grant bob --role {org}", 1)
     assert "another user's" in cli(f"grant bob --role {org}.ada", 1)
     assert "one user" in cli("grant bob eve --role x", 2)
+
+
+def test_no_role_is_made_where_anyone_can_create_functions(owner, postgres, cli, org):
+    with psycopg.connect(postgres, autocommit=True) as admin:
+        admin.execute("ALTER SCHEMA public OWNER TO skills")
+        admin.execute("GRANT CREATE ON SCHEMA public TO PUBLIC")
+        assert "could create a function" in cli("grant ada", 1)
+        assert not admin.execute("SELECT FROM pg_roles WHERE rolname = %s", [f"{org}.ada"]).rowcount
 
 
 def test_granting_needs_a_database(cli):

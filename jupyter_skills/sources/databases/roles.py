@@ -40,6 +40,10 @@ _IS_BOUND = f"SELECT 1 WHERE row_security_active(to_regclass('{_ACCESS}'))"
 _CAN_CREATE_ROLES = (
     "SELECT 1 FROM pg_roles WHERE rolname = current_user AND (rolsuper OR rolcreaterole)"
 )
+# Up to PostgreSQL 14, every role can by default.
+_CAN_CREATE_OBJECTS = """
+    SELECT 1 WHERE has_schema_privilege(?::name, current_schema(), 'CREATE')
+        OR has_database_privilege(?::name, current_database(), 'CREATE')"""
 # A role that can become, or can make, one of these is not held by the policies.
 _IS_POWERFUL = """
     SELECT 1 FROM pg_roles WHERE pg_has_role(?::name, oid, 'MEMBER') AND (
@@ -123,6 +127,13 @@ class Roles:
             raise DeniedError(f"{message} or has special rights. Name another with `--role`.")
         password = self._set_password(role) if is_new or new_password else None
         [(name, schema)] = self._execute("SELECT current_database(), current_schema()")
+        if self._execute(_CAN_CREATE_OBJECTS, role, role):
+            message = (
+                f"The role {role!r} could create a function here that other users would run. Have"
+                f" a superuser make this URL's role the owner of the schema {schema!r}, and revoke"
+                " any CREATE right that the user's role has itself."
+            )
+            raise DeniedError(message, path=self._database.location)
         self._run("GRANT CONNECT ON DATABASE {} TO {}", name, role)
         self._run("GRANT USAGE ON SCHEMA {} TO {}", schema, role)
         self._run(f"REVOKE ALL ON {_OWNED}, {_READ_ONLY} FROM {{}}", role)  # such as TRUNCATE
@@ -146,9 +157,8 @@ class Roles:
     def _protect(self) -> None:
         """Add what is missing. Changing a table that is protected would only hold up its users."""
         self._execute(_CREATE_ACCESS)
-        # Up to PostgreSQL 14, anyone could put a function here for another role to run.
         [(schema,)] = self._execute("SELECT current_schema()")
-        self._run("REVOKE CREATE ON SCHEMA {} FROM PUBLIC", schema)
+        self._run("REVOKE CREATE ON SCHEMA {} FROM PUBLIC", schema)  # if the schema is ours
         self._run(f"REVOKE ALL ON {_OWNED}, {_READ_ONLY} FROM PUBLIC")
         for table, policies in _policies():
             if not self._execute(
