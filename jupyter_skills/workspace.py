@@ -418,6 +418,7 @@ class Workspace:
             self,
             limits=lambda: self.config.interpreter,
             guard=lambda skill: self.trust.require(skill),
+            recheck=lambda skill: self.trust.recheck(skill),
         )
 
 

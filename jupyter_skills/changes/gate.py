@@ -1,15 +1,16 @@
 """The one place that every change passes: it applies the rules, writes whole and keeps history."""
 
 import codecs
+import logging
 import posixpath
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from jupyter_skills.changes.change import Actor, Change
 from jupyter_skills.changes.code import is_code
+from jupyter_skills.changes.imports import PACKAGE_FOLDERS
 from jupyter_skills.changes.ledger import Ledger
 from jupyter_skills.changes.marks import Mark, Marking, Marks
 from jupyter_skills.changes.mounts import Mounts
@@ -26,6 +27,8 @@ from jupyter_skills.sources.source import (
     without_nested,
 )
 from jupyter_skills.sources.state import CONFIG
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -77,8 +80,10 @@ class Gate:
             self.mounts.resolve(folder)  # refuses an unknown source
         for source in self.mounts.all:
             if within(source.path, folder) and source.path != folder:
-                with suppress(UnavailableError):  # one database that is down hides no other source
+                try:
                     paths += (join(source.path, name) for name in source.fingerprints(""))
+                except UnavailableError as error:  # it hides no other, and the catalog names it
+                    _log.info("The files of %r are not listed: %s", source.name, error)
             elif (name := relative(folder, source.path)) is not None:
                 paths += (join(folder, rest) for rest in source.fingerprints(name))
         return sorted(self.mounts.readable(paths) if checked else paths)
@@ -99,9 +104,8 @@ class Gate:
         self.permit(change.path)
         if not name or path.endswith("/"):
             raise SkillError("This is a folder. Name a file in it.", path=change.path)
-        if change.actor.kind == "agent" and fold(posixpath.basename(name)) == CONFIG:
-            message = "A file of this name would configure the notebooks below it. Choose another."
-            raise DeniedError(message, path=change.path)
+        if change.actor.kind == "agent":
+            _check_agents_path(change.path)
 
         def plan() -> Plan:
             before = source.current(name)
@@ -283,6 +287,16 @@ def replacement(
     names = sorted({*current, *files})
     edits = (Edit(join(folder, name), current.get(name), files.get(name)) for name in names)
     return [edit for edit in edits if edit.before != edit.after]
+
+
+def _check_agents_path(path: str) -> None:
+    """Refuse a file that would take effect outside the sandbox with no skill being used."""
+    *folders, base = fold(path).split("/")
+    if base == CONFIG:
+        message = "A file of this name would configure the notebooks below it. Choose another."
+        raise DeniedError(message, path=path)
+    if not PACKAGE_FOLDERS.isdisjoint(folders):
+        raise DeniedError("Python may run what is in a folder of installed packages.", path=path)
 
 
 def _expect(expected: str | None, actual: str, path: str) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from jupyter_skills.changes.code import is_code
 from jupyter_skills.changes.ledger import damaged, to_columns, to_file
-from jupyter_skills.changes.record import open_record
+from jupyter_skills.changes.record import open_record, place_of
 from jupyter_skills.errors import SkillError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, is_manifest
 from jupyter_skills.sources.paths import MEMORY, fold, join, relative
@@ -87,8 +87,9 @@ class Marking:
         with open_record() as record:
             self._old = {name: self._marks.get(name) for name in self._edits}
             for name, before, _, _ in self._edits.values():
-                if before and not self._old[name] and (by := record.bringer(source, name, before)):
-                    self._old[name] = Mark(by)
+                if before and not self._old[name]:
+                    by = record.bringer(place_of(source, name), before)
+                    self._old[name] = Mark(by) if by else None
         self._new_code: dict[str, str] = {}
 
     def noted(self, edit: Edit) -> Edit:
@@ -133,13 +134,13 @@ class Marking:
                         name: file
                         for name, file in files.items()
                         if isinstance(file, File)
-                        and (matches := record.matches(source, name, file))
+                        and (matches := record.matches(place_of(source, name), file))
                         and matches.keys() <= self._new_code.keys()
                     }
                 if originals := [name for name in alike if not Marks(source).get(name)]:
                     with open_record(writing=True) as record:
                         for name in originals:
-                            record.own(source, name, alike[name])
+                            record.own(place_of(source, name), alike[name])
             except SkillError as error:
                 _log.info("The source %r was not searched for originals: %s", source.name, error)
 
@@ -165,6 +166,6 @@ class Marking:
         with open_record(writing=True) as record:
             for name, file in files.items():
                 if (mark := marks[name]) is None:
-                    record.trust(source, name, file)
-                elif digest := record.add(source, name, file, *mark):
+                    record.trust(place_of(source, name), file)
+                elif digest := record.add(place_of(source, name), file, *mark):
                     self._new_code[digest] = posixpath.basename(name)

@@ -1,8 +1,8 @@
 """Which source a virtual path lies in, and what the rules say of it."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 
 from jupyter_skills.changes.rules import Decision, Operation, Rules
 from jupyter_skills.errors import NotFoundError, SkillError, did_you_mean
@@ -10,6 +10,8 @@ from jupyter_skills.sources.folder import FolderSource
 from jupyter_skills.sources.memory import MemoryFiles
 from jupyter_skills.sources.paths import MEMORY, SKILLS, join, normalise, relative
 from jupyter_skills.sources.source import Source
+
+_log = logging.getLogger(__name__)
 
 
 class Mounts:
@@ -66,11 +68,12 @@ class Mounts:
             aliases = []
             if links and isinstance(source, FolderSource):
                 for follow in (True, False):
-                    with suppress(SkillError):  # what is out of reach has no other name
+                    try:
                         real = source.resolve(name, follow=follow)
-                        aliases += [
-                            join(s.path, n) for s, to in links for n in s.names_of(real, to)
-                        ]
+                    except SkillError as error:
+                        _log.debug("What is out of reach has no other name: %s", error)
+                        continue
+                    aliases += [join(s.path, n) for s, to in links for n in s.names_of(real, to)]
             return self._rules.decide(operation, join(source.path, name), aliases)
 
         return decide

@@ -6,6 +6,7 @@ copied, and whatever becomes of a workspace's own state. It keeps digests, and n
 
 import hashlib
 import heapq
+import logging
 import os
 import posixpath
 import re
@@ -16,8 +17,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from jupyter_skills.changes.code import is_code, is_inert
-from jupyter_skills.errors import UnavailableError
-from jupyter_skills.skill.files import File
+from jupyter_skills.changes.imports import record_path
+from jupyter_skills.errors import SkillError, UnavailableError, UntrustedError
+from jupyter_skills.skill.files import MAX_FILE_BYTES, File
+from jupyter_skills.sources import disk
 from jupyter_skills.sources.databases.database import Row
 from jupyter_skills.sources.paths import join
 from jupyter_skills.sources.source import Bringer, Source
@@ -34,22 +37,18 @@ CREATE TABLE IF NOT EXISTS unseen (
     digest TEXT PRIMARY KEY, name TEXT, brought_by TEXT, lines TEXT, new_lines TEXT);
 CREATE INDEX IF NOT EXISTS unseen_name ON unseen (name);
 CREATE TABLE IF NOT EXISTS seen (digest TEXT PRIMARY KEY);
-CREATE TABLE IF NOT EXISTS places (place TEXT PRIMARY KEY, unseen TEXT);
+CREATE TABLE IF NOT EXISTS places (place TEXT PRIMARY KEY, unseen TEXT, brought_by TEXT);
 PRAGMA user_version = {_FORMAT};
 COMMIT;
 """
 
-
-def record_path() -> Path:
-    from jupyter_core.paths import jupyter_data_dir
-
-    return Path(jupyter_data_dir(), "jupyter-skills", "trust.sqlite")
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
 def open_record(*, writing: bool = False) -> Iterator["TrustRecord"]:
     """Open the record for a moment. Writes are kept whole or not at all; reading makes nothing."""
-    path = record_path()
+    path = Path(record_path())
     if not writing and not os.path.exists(path):
         yield TrustRecord(None)
         return
@@ -71,6 +70,21 @@ def open_record(*, writing: bool = False) -> Iterator["TrustRecord"]:
         raise _unusable(error, path) from None
 
 
+def require_seen(path: str) -> None:
+    """Raise if the file on disk holds unseen code that was put in that very place."""
+    place = _real(path)
+    try:
+        with open_record() as record:
+            file = disk.read(path, MAX_FILE_BYTES, path) if record.was_brought(place) else None
+            is_unseen = file and record.bringer(place, file)
+    except (SkillError, OSError) as error:  # a person's other imports must go on working
+        _log.warning("%s was not checked for unseen code: %s", path, error)
+        return
+    if is_unseen:
+        message = "Nobody has reviewed this code of an agent or an install, so it runs only in the"
+        raise UntrustedError(f"{message} sandbox. Review it with `%skills trust PATH`.", path=path)
+
+
 def _unusable(error: Exception, path: Path) -> UnavailableError:
     message = f"The record of unseen code cannot be used: {error}. If it is damaged, move it away."
     message += " If its folder cannot be written, set JUPYTER_DATA_DIR to one that can."
@@ -87,21 +101,23 @@ class TrustRecord:
     def __init__(self, connection: sqlite3.Connection | None) -> None:
         self._connection = connection
 
-    def bringer(self, source: Source, name: str, file: File) -> Bringer | None:
+    def bringer(self, place: str, file: File) -> Bringer | None:
         """Who brought this file's content, if no person here has seen it."""
         if self._connection is None:
             return None
-        if self._rows(
-            "SELECT 1 FROM places WHERE place = ? AND unseen = ?",
-            *(place_of(source, name), _digest(file)),
-        ):
-            return "agent"
-        bringers = self.matches(source, name, file).values()
+        sql = "SELECT brought_by FROM places WHERE place = ? AND unseen = ?"
+        bringers = [by for (by,) in self._rows(sql, place, _digest(file))]
+        bringers = bringers or list(self.matches(place, file).values())
         return "agent" if "agent" in bringers else "install" if bringers else None
 
-    def matches(self, source: Source, name: str, file: File) -> dict[str, str]:
+    def was_brought(self, place: str) -> bool:
+        """Whether unseen content was put in this place, and has not been trusted since."""
+        sql = "SELECT 1 FROM places WHERE place = ? AND unseen IS NOT NULL"
+        return bool(self._rows(sql, place))
+
+    def matches(self, place: str, file: File) -> dict[str, str]:
         """The unseen code that a file is, or is an edit of: its bringer by its digest."""
-        if not is_code(name, file):
+        if not is_code(place, file):
             return {}
         digest = _digest(file)
         if self._rows("SELECT 1 FROM seen WHERE digest = ?", digest):
@@ -109,23 +125,23 @@ class TrustRecord:
         if rows := self._rows("SELECT digest, brought_by FROM unseen WHERE digest = ?", digest):
             return dict(rows)
         sql = "SELECT 1 FROM places WHERE place = ? AND unseen IS NULL"
-        return {} if self._rows(sql, place_of(source, name)) else self._alike(name, file)
+        return {} if self._rows(sql, place) else self._alike(place, file)
 
-    def left_by_agents(self, source: Source, folder: str) -> list[str]:
-        """The names, from a folder, of the files in which an agent left something unseen."""
-        top = place_of(source, folder).rstrip("/") + "/"
+    def brought_below(self, folder: str) -> list[str]:
+        """The names, from the place of a folder, of the files that `was_brought` is true of."""
+        top = folder.rstrip("/") + "/"
         sql = "SELECT place FROM places WHERE place > ? AND place < ? AND unseen IS NOT NULL"
         return [place[len(top) :] for (place,) in self._rows(sql, top, top[:-1] + "0")]
 
-    def add(
-        self, source: Source, name: str, file: File, by: Bringer, seen: File | None
-    ) -> str | None:
+    def add(self, place: str, file: File, by: Bringer, seen: File | None) -> str | None:
         """Record unseen content, an edit of `seen`. Returns its digest if it is new code."""
-        digest, place = _digest(file), place_of(source, name)
+        digest = _digest(file)
         self._rows("DELETE FROM places WHERE place = ?", place)
-        if by == "agent" and source.folder:  # a store's own marks last as long as its files
-            self._rows("INSERT INTO places VALUES (?, ?)", place, digest)
-        if not is_code(name, file) or is_inert(name, file):
+        if is_inert(place, file):
+            return None
+        if os.path.isabs(place):  # a store's own marks last as long as its files
+            self._rows("INSERT INTO places VALUES (?, ?, ?)", place, digest, by)
+        if not is_code(place, file):
             return None
         known = "SELECT 1 FROM seen WHERE digest = ? UNION SELECT 1 FROM unseen WHERE digest = ?"
         if self._rows(known, digest, digest):
@@ -133,30 +149,30 @@ class TrustRecord:
         lines = _lines(file)
         samples = _sample(lines), _sample(lines - _lines(seen) if seen else lines)
         sql = "INSERT INTO unseen VALUES (?, ?, ?, ?, ?)"
-        self._rows(sql, digest, posixpath.basename(name), by, *samples)
+        self._rows(sql, digest, posixpath.basename(place), by, *samples)
         return digest
 
-    def is_own(self, source: Source, name: str, file: File) -> bool:
+    def is_own(self, place: str, file: File) -> bool:
         """Whether `own` has been told of this file as it is."""
         sql = "SELECT 1 FROM seen, places WHERE digest = ? AND place = ? AND unseen IS NULL"
-        return bool(self._rows(sql, _digest(file), place_of(source, name)))
+        return bool(self._rows(sql, _digest(file), place))
 
-    def own(self, source: Source, name: str, file: File) -> None:
+    def own(self, place: str, file: File) -> None:
         """Record that code is a person's own, so that no later copy of it makes it unseen."""
         self._rows("INSERT OR IGNORE INTO seen VALUES (?)", _digest(file))
-        self._rows("INSERT OR REPLACE INTO places VALUES (?, NULL)", place_of(source, name))
+        self._rows("INSERT OR REPLACE INTO places VALUES (?, NULL, NULL)", place)
 
-    def trust(self, source: Source, name: str, file: File) -> None:
+    def trust(self, place: str, file: File) -> None:
         """Record that a person has seen a file. Its earlier versions stay unseen, as they were."""
-        self._rows("DELETE FROM places WHERE place = ?", place_of(source, name))
-        if is_code(name, file):
-            self.own(source, name, file)
-            for digest in self._alike(name, file):
+        self._rows("DELETE FROM places WHERE place = ?", place)
+        if is_code(place, file):
+            self.own(place, file)
+            for digest in self._alike(place, file):
                 self._rows("UPDATE unseen SET name = NULL WHERE digest = ?", digest)
 
-    def _alike(self, name: str, file: File) -> dict[str, str]:
+    def _alike(self, place: str, file: File) -> dict[str, str]:
         sql = "SELECT digest, brought_by, lines, new_lines FROM unseen WHERE name = ?"
-        rows = self._rows(sql, posixpath.basename(name))
+        rows = self._rows(sql, posixpath.basename(place))
         lines = _lines(file) if rows else set()
         return {
             digest: by
@@ -171,8 +187,13 @@ class TrustRecord:
 def place_of(source: Source, name: str) -> str:
     """What names a file on this machine, whichever workspace and link lead to it."""
     if source.folder:
-        return os.path.realpath(source.folder / name).replace(os.sep, "/")
-    return join(f"{source.location}:{source.ledger_scope}", name)
+        return _real(str(source.folder / name))
+    return join(f"store:{source.location}:{source.ledger_scope}", name)
+
+
+def _real(path: str) -> str:
+    real = os.path.realpath(path).replace(os.sep, "/")
+    return real.encode(errors="backslashreplace").decode()  # SQLite takes no lone surrogate
 
 
 def _digest(file: File) -> str:

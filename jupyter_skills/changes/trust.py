@@ -1,6 +1,8 @@
 """Keeps an agent's Python, and an installed skill's, in the sandbox until a person has seen it."""
 
 import logging
+import posixpath
+import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,8 +11,9 @@ from jupyter_skills.changes.change import Change
 from jupyter_skills.changes.code import is_code, may_be_code
 from jupyter_skills.changes.diffs import compare
 from jupyter_skills.changes.gate import Gate, Plan
+from jupyter_skills.changes.imports import guard_imports, record_path
 from jupyter_skills.changes.marks import Mark, Marks
-from jupyter_skills.changes.record import open_record, record_path
+from jupyter_skills.changes.record import open_record, place_of
 from jupyter_skills.errors import ConflictError, NotFoundError, UnavailableError, UntrustedError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File
 from jupyter_skills.skill.model import Skill
@@ -19,6 +22,7 @@ from jupyter_skills.sources.paths import join
 from jupyter_skills.sources.source import Bringer, Edit, Source
 
 MAX_CODE_CHARACTERS = 1_000_000
+RECHECK_SECONDS = 1.0
 
 _log = logging.getLogger(__name__)
 
@@ -40,10 +44,20 @@ class UnseenFile(NamedTuple):
 class Review:
     """What a person is shown of a skill's unseen files."""
 
+    folder: str
+    """The virtual path from which the files are named."""
     files: list[UnseenFile]
     diff: str
     unshown: list[str] = field(default_factory=list)
     """The files of code that the diff does not hold whole."""
+
+
+class _Pass(NamedTuple):
+    """The state in which a skill was last found to have nothing unseen."""
+
+    files: Hashable
+    marks: dict[str, Mark]
+    at: float
 
 
 class Trust:
@@ -52,23 +66,34 @@ class Trust:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._resolve = gate.mounts.resolve
-        self._passed: dict[str, Hashable] = {}
+        self._passed: dict[str, _Pass] = {}
 
     def require(self, skill: Skill) -> None:
         """Raise unless the skill's Python may run outside the sandbox."""
+        guard_imports()  # as that Python may put any folder on `sys.path`
         source, folder = self._resolve(skill.path)
-        fingerprints = tuple(source.fingerprints(folder).items())
-        marks = tuple(_marks(source, folder).items())
-        state = fingerprints, marks, disk.fingerprint(str(record_path()))
-        if self._passed.get(skill.path) == state:
-            return
-        unseen, own = _sort_files(source, folder)
-        if not source.is_temporary:
-            _remember(source, folder, unseen, {} if unseen else own)
-        if unseen:
-            message = f"{describe(unseen)} So the Python of {skill.path} runs only in the sandbox."
-            raise UntrustedError(f"{message} Review it with `%skills trust {skill.name}`.")
-        self._passed[skill.path] = state
+        files = tuple(source.fingerprints(folder).items()), disk.fingerprint(record_path())
+        now = _Pass(files, _marks(source, folder), time.monotonic())
+        last = self._passed.pop(skill.path, None)
+        if not last or (last.files, last.marks) != (now.files, now.marks):
+            unseen, own = _sort_files(source, folder)
+            if not source.is_temporary:
+                _remember(source, folder, unseen, {} if unseen else own)
+            if unseen:
+                message = f"{describe(unseen)} So the Python of {skill.path} runs only in the"
+                message += f" sandbox. Review it with `%skills trust {skill.name}`."
+                raise UntrustedError(message)
+        self._passed[skill.path] = now
+
+    def recheck(self, skill: Skill) -> None:
+        """Like `require`, but cheap enough for each call of code that has passed and is loaded.
+
+        It sees a change through any gate at once, and one on disk within `RECHECK_SECONDS`.
+        """
+        last = self._passed.get(skill.path)
+        is_recent = last and time.monotonic() < last.at + RECHECK_SECONDS
+        if not (last and is_recent and last.marks == _marks(*self._resolve(skill.path))):
+            self.require(skill)
 
     def marked(self, skill: Skill) -> list[str]:
         """The names, from the skill's folder, of its unseen files."""
@@ -86,26 +111,34 @@ class Trust:
                 return file.seen.data if file.seen else b""
         return None
 
-    def review(self, skill: Skill) -> Review:
-        """Show each unseen file against what a person last saw. Code comes first."""
-        files = self.unseen(skill)
+    def has_files(self, path: str) -> bool:
+        """Whether a path, virtual or on disk, names something in a source that can be reviewed."""
+        try:
+            source, name = self._gate.mounts.locate(path)
+        except NotFoundError:
+            return False
+        return bool(source.fingerprint(name) or source.fingerprints(name))
+
+    def review(self, path: str) -> Review:
+        """Show the unseen files at or below a path, against what a person last saw. Code first."""
+        source, name = self._gate.mounts.locate(path)
+        is_file = not source.fingerprints(name) and source.fingerprint(name)
+        folder, only = posixpath.split(name) if is_file else (name, None)
+        files, top = _sort_files(source, folder, only)[0], join(source.path, folder)
         code = [Edit(file.name, file.seen, file.now) for file in files if file.is_code]
         others = [Edit(file.name, file.seen, file.now) for file in files if not file.is_code]
-        text, unshown = compare(code, skill.path, MAX_CODE_CHARACTERS)
-        return Review(files, text + compare(others, skill.path).text, unshown)
+        text, unshown = compare(code, top, MAX_CODE_CHARACTERS)
+        return Review(top, files, text + compare(others, top).text, unshown)
 
-    def accept(
-        self, skill: Skill, review: Review | None = None, *, force: bool = False
-    ) -> Change | None:
+    def accept(self, review: Review, *, force: bool = False) -> Change | None:
         """Trust what a review has shown; with `force`, also the code that it could not show."""
-        source, folder = self._resolve(skill.path)
-        review = review or self.review(skill)
+        source, folder = self._resolve(review.folder)
         files = [file for file in review.files if force or file.name not in review.unshown]
         edits = [Edit(join(folder, file.name), file.seen, file.now) for file in files]
 
         def plan() -> Plan:
             if any(source.current(edit.name) != edit.after for edit in edits):
-                raise ConflictError("This has just changed. Review it again.", path=skill.path)
+                raise ConflictError("This has just changed. Review it again.", path=review.folder)
             return Plan(edits, trusted={edit.name for edit in edits})
 
         change = self._gate.draft(source, folder, "trust")
@@ -135,7 +168,7 @@ def _sort_files(
     """A skill's unseen files, and the rest of its code by name."""
     listed = source.fingerprints(folder)
     with open_record() as record:
-        left = set(record.left_by_agents(source, folder))
+        left = set(record.brought_below(place_of(source, folder)))
     wanted = [name for name in listed if may_be_code(name) or name in left]
     files = _read(source, folder, [name for name in wanted if only in (None, name)])
     marks = _marks(source, folder)  # after the files, so that they cover what was read
@@ -145,11 +178,12 @@ def _sort_files(
     with open_record() as record:
         for name in sorted({*files, *marks}):
             now, mark = files.get(name), marks.get(name)
+            place = place_of(source, join(folder, name))
             if mark and (mark.seen != now or (now is None and name in listed)):
                 unseen.append(UnseenFile(name, mark.by, mark.seen, now))
-            elif now and (by := record.bringer(source, join(folder, name), now)):
+            elif now and (by := record.bringer(place, now)):
                 unseen.append(UnseenFile(name, by, None, now))
-            elif now and is_code(name, now) and not record.is_own(source, join(folder, name), now):
+            elif now and is_code(name, now) and not record.is_own(place, now):
                 own[name] = now
     return unseen, own
 
@@ -175,8 +209,8 @@ def _remember(source: Source, folder: str, unseen: list[UnseenFile], own: dict[s
     try:
         with open_record(writing=True) as record:
             for file, now in code:
-                record.add(source, join(folder, file.name), now, file.by, file.seen)
+                record.add(place_of(source, join(folder, file.name)), now, file.by, file.seen)
             for name, now in own.items():
-                record.own(source, join(folder, name), now)
+                record.own(place_of(source, join(folder, name)), now)
     except UnavailableError as error:
         _log.info("What was checked is not recorded: %s", error)

@@ -19,6 +19,7 @@ class Interpreter:
     """Imports the skills of one view. It starts nothing until a skill is imported.
 
     `guard` is called with a skill before any of its Python runs, and refuses by raising.
+    `recheck`, if given, takes its place before each use of Python that is loaded already.
     """
 
     def __init__(
@@ -26,6 +27,7 @@ class Interpreter:
         view: SkillView,
         limits: Callable[[], InterpreterConfig] = InterpreterConfig,
         guard: Callable[[Skill], object] = lambda skill: None,
+        recheck: Callable[[Skill], object] | None = None,
     ) -> None:
         self.view = view
         self.cells = Session(view, limits, LocalPython(self.import_skill))
@@ -35,7 +37,7 @@ class Interpreter:
         self._limits = limits
         self._engine = Engine()
         self._modules: dict[str, SkillModule] = {}
-        self._python = PythonEntrypoints(view, guard, self.import_names)
+        self._python = PythonEntrypoints(view, guard, recheck or guard, self.import_names)
         self._javascript: dict[str, JavaScriptEntrypoint] = {}
 
     def import_skill(self, spec: str) -> SkillModule:

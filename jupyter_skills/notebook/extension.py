@@ -8,6 +8,8 @@ from IPython.core.completer import CompletionContext, SimpleMatcherResult, conte
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
 
+from jupyter_skills.changes.imports import guard_imports
+
 COMM_TARGET = "jupyter-skills"
 
 
@@ -60,6 +62,7 @@ def load(shell: InteractiveShell) -> None:
     """Register the magics, the import syntax, completion and the sidebar's comm target, once."""
     if SkillMagics.__name__ in shell.magics_manager.registry:
         return
+    guard_imports()
     shell.register_magics(SkillMagics)
     shell.input_transformers_cleanup.append(_rewrite_imports)
     shell.Completer.custom_matchers.append(_complete)

@@ -177,7 +177,7 @@ class TestTrust:
         ws.close()  # the mark outlasts the process
         with pytest.raises(SkillError, match=f"%skills trust {name}"):
             ws.import_skill(name)
-        ws.library.trust.accept(ws.skills[name])
+        ws.trust.accept(ws.trust.review(ws.skills[name].path))
         assert ws.import_skill(name).rate() == 2
 
     def test_a_changed_sibling(self, ws, rate):

@@ -1,14 +1,17 @@
 """Python that no person has seen does not run outside the sandbox, and an author's own does."""
 
+import importlib
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from jupyter_skills import Workspace
 from jupyter_skills.changes import trust
 from jupyter_skills.changes.change import Actor
-from jupyter_skills.changes.record import record_path
+from jupyter_skills.changes.imports import record_path
 from jupyter_skills.errors import ConflictError, UnavailableError, UntrustedError
 from jupyter_skills.skill.files import File
 from tests.support import make_skill, manifest, write
@@ -69,7 +72,7 @@ class TestAnAgentsEdit:
         monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "other"))
         monkeypatch.setenv("JUPYTER_SKILLS_USER", "bob")
         assert cli("show tide --json")["untrusted"] == ["m.py"]
-        assert not record_path().exists()
+        assert not Path(record_path()).exists()
         cli("fork tide")
         assert marked(ws.for_user("bob")) == ["m.py"]
 
@@ -97,7 +100,7 @@ class TestAnAgentsEdit:
         clone = shutil.copytree(root, tmp_path / "clone", ignore=shutil.ignore_patterns(".jup*"))
         with Workspace.open(clone) as ws:
             ws.gate.write(f"{TIDE}/m.py", f"{UNSEEN}more = 2\n", actor=AGENT)
-            assert "+unseen = 'yes'\n+more = 2\n" in ws.trust.review(ws.find("tide")).diff
+            assert "+unseen = 'yes'\n+more = 2\n" in ws.trust.review(TIDE).diff
 
     @on_disk
     def test_is_gone_when_git_puts_the_file_back(self, ws, root):
@@ -113,10 +116,10 @@ class TestAnAgentsEdit:
 
     @on_disk
     def test_is_not_trusted_if_it_changed_after_the_review(self, ws):
-        review = ws.trust.review(ws.find("tide"))
+        review = ws.trust.review(TIDE)
         ws.gate.write(f"{TIDE}/m.py", "other = 1\n", actor=AGENT)
         with pytest.raises(ConflictError):
-            ws.trust.accept(ws.find("tide"), review)
+            ws.trust.accept(review)
 
     @on_disk
     def test_leaves_no_mark_for_a_later_skill_in_its_place(self, ws, root):
@@ -126,15 +129,15 @@ class TestAnAgentsEdit:
 
     @on_disk
     def test_is_unseen_in_an_overlay_whose_own_writes_are_not_recorded(self, ws):
-        before, trial = record_path().read_bytes(), ws.with_overlay()
+        before, trial = Path(record_path()).read_bytes(), ws.with_overlay()
         trial.gate.write(f"{TIDE}/new.py", "x = 1\n", actor=AGENT)
         assert (marked(trial), marked(ws)) == (["m.py", "new.py"], ["m.py"])
-        assert record_path().read_bytes() == before
+        assert Path(record_path()).read_bytes() == before
 
     @on_disk
     def test_does_not_run_when_the_record_is_damaged(self, ws, root):
         shutil.move(root / "personal/tide", root / "personal/moved")
-        record_path().write_bytes(b"damaged" * 999)
+        Path(record_path()).write_bytes(b"damaged" * 999)
         with pytest.raises(UnavailableError, match=r"trust\.sqlite.*damaged"):
             ws.import_skill("tide")
 
@@ -219,3 +222,27 @@ def test_an_approval_trusts_no_code_that_its_diff_did_not_show(ws, configure):
     configure(personal="interrupt")
     ws.approve(ws.gate.write(f"{TIDE}/m.py", "# pad\n" * 50_000 + UNSEEN, actor=AGENT).id)
     assert marked(ws) == ["m.py"]
+
+
+def test_a_skill_cannot_reach_unseen_code_through_sys_path(ws, root, cli, monkeypatch):
+    monkeypatch.syspath_prepend(root / "skills/common")
+    make_skill(root / "skills", "own", {"m.py": "from tide_lib import x\n"}, entrypoint="m.py")
+    ws.gate.write("/skills/project/common/tide_lib.py", "x = 1\n", actor=AGENT)
+    with pytest.raises(UntrustedError, match=r"tide_lib\.py.*trust PATH"):
+        ws.import_skill("own")
+    assert "+x = 1" in cli("trust skills/common/tide_lib.py")
+    importlib.invalidate_caches()
+    assert ws.import_skill("own").x == 1
+    del sys.modules["tide_lib"]
+
+
+def test_a_notebook_cannot_import_an_agents_file_beside_it(ws, root, kernel):
+    write(root, {"skills.yaml": "sources: {all: {path: .}}", "mine.py": "x = 1\n"})
+    ws.gate.write("/skills/all/theirs.py", "x = 2\n", actor=AGENT)
+    code = "import mine\ntry: import theirs\nexcept PermissionError as e: print(mine.x, e)"
+    assert f"1 {root}/theirs.py: Nobody has reviewed" in kernel.run(code).text
+
+
+def test_an_agent_cannot_write_among_installed_packages(ws):
+    with pytest.raises(PermissionError, match="installed packages"):
+        ws.gate.write("/skills/project/venv/lib/site-packages/a.pth", "import a", actor=AGENT)

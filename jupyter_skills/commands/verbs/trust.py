@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from jupyter_skills.commands.changes import ChangeFacts, naming
 from jupyter_skills.commands.result import Result
+from jupyter_skills.errors import UnknownSkillError
 from jupyter_skills.workspace import Workspace
 
 
@@ -29,7 +30,7 @@ class Reviewed(Result):
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("name", help="a skill's name, path or folder")
+    parser.add_argument("name", help="a skill's name, or the path of a file or a folder")
     parser.add_argument("--dry-run", action="store_true", help="only show the difference")
     parser.add_argument("--force", action="store_true", help="also trust code that is not shown")
 
@@ -38,15 +39,21 @@ def run(workspace: Workspace, args: Namespace) -> Reviewed:
     from jupyter_skills.authoring.placing import mounted_skill
     from jupyter_skills.changes.trust import describe
 
-    with mounted_skill(workspace, args.name) as (wider, skill):
-        review = wider.trust.review(skill)
-        change = None if args.dry_run else wider.trust.accept(skill, review, force=args.force)
+    try:
+        with mounted_skill(workspace, args.name) as (workspace, skill):
+            path, subject = skill.path, skill.name
+    except UnknownSkillError:
+        if not workspace.trust.has_files(args.name):
+            raise
+        path = subject = args.name
+    review = workspace.trust.review(path)
+    change = None if args.dry_run else workspace.trust.accept(review, force=args.force)
     names = [file.name for file in review.files]
     held = [] if args.force else review.unshown
     if not names:
-        message = f"No agent has changed {skill.name} without approval, and none of it is unseen."
+        message = f"No agent has changed {subject} without approval, and none of it is unseen."
     elif change:
-        message = f"{skill.name} is {'not yet' if held else 'now'} trusted."
+        message = f"{subject} is {'not yet' if held else 'now'} trusted."
         message += naming("You have accepted", [n for n in names if n not in held], len(names))
         message += " Read the difference before you run the code."
         if all(file.by == "agent" for file in review.files):

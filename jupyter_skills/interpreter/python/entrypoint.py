@@ -29,6 +29,8 @@ class PythonEntrypoints:
     view: SkillView
     guard: Callable[[Skill], object]
     """Called before any of a skill's Python runs. It refuses by raising."""
+    recheck: Callable[[Skill], object]
+    """Called likewise before each use of Python that is loaded already."""
     import_names: Callable[..., Any]
     """Serves a `@/skills/` import, as `Interpreter.import_names` does."""
     lock: threading.RLock = field(default_factory=threading.RLock)
@@ -88,7 +90,7 @@ class PythonEntrypoint:
         return (self._package and self._package.module) or ModuleType(self._package_name)
 
     def _is_fresh(self, skill: Skill, seen: set["PythonEntrypoint"]) -> bool:
-        self._peers.guard(skill)
+        self._peers.recheck(skill)
         seen.add(self)
         if self._loading:  # two skills import each other
             return True
