@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from jupyter_skills import SkillError
 from jupyter_skills.changes.change import Actor
 from jupyter_skills.changes.ledger import Ledger
 from jupyter_skills.sources.store import StoreSource
@@ -29,6 +30,25 @@ def test_looking_leaves_format_1(database, ws, root):
     assert (len(ws.skills), len(ws.history()), len(ws.pending)) == (2, 6, 1)
     assert database.version() == 1
     assert (root / ".jupyter-skills/format").read_text() == "1\n"
+
+
+@pytest.mark.parametrize("format1", ["postgres"], indirect=True)
+def test_a_role_that_may_only_read_reads_format_1(database, postgres, ws, monkeypatch):
+    database.execute("CREATE ROLE reader")
+    database.execute("GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader")
+    monkeypatch.setenv("SKILLS_DB", f"{postgres}?options=-crole%3Dreader")
+    ws.close()
+    assert (len(ws.skills), len(ws.history()), len(ws.pending)) == (2, 6, 1)
+    with pytest.raises(SkillError, match="only the owner of its tables"):
+        ws.write("/skills/personal/a.md", "")
+
+
+@pytest.mark.parametrize("format1", ["postgres"], indirect=True)
+def test_migrating_gives_each_row_a_time_by_which_a_stock_store_can_page(database):
+    shared = "SELECT 1 FROM store GROUP BY prefix, updated_at HAVING count(*) > 1"
+    assert database.execute(shared)
+    with database.transaction("scope"):
+        assert not database.execute(shared)
 
 
 def test_the_first_write_migrates_under_a_reader(database, ws, root):

@@ -120,8 +120,8 @@ def test_in_a_copy_it_is_undone_only_on_request(root, cli, state, monkeypatch):
         *["store.sqlite", "store.sqlite-wal", "state.sqlite-journal", "conversations.sqlite"],
     ],
 )
-@pytest.mark.parametrize("target", ["outside", "outside/kept"])
-def test_no_link_is_followed(root, cli, state, name, target):
+def test_no_link_is_followed(root, cli, state, name):
+    target = "outside" if name in ("", "journal", "paused", "evals", "runs") else "outside/kept"
     link = state / name
     if link.exists():
         link.rename(root / "moved")

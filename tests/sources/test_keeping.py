@@ -80,6 +80,19 @@ def test_the_backup_follows_without_copying_unless_a_stranger_wrote(
 
 
 @in_sqlite
+def test_the_backup_of_a_store_that_was_replaced_is_kept(ws, root, configure, caplog):
+    ws.write("/skills/personal/a.md", "")
+    other = shutil.copy(root / STORE, root / "other")
+    ws.write(MINE, manifest("mine"))
+    lost = dump(root / STORE)
+    other.replace(root / STORE)
+    ws.write("/skills/personal/b.md", "")
+    [kept] = ws.sources["personal"].database.backup.file.parent.glob("*.*.sqlite")
+    assert dump(kept) == lost
+    assert str(kept) in caplog.text
+
+
+@in_sqlite
 def test_a_backup_that_fails_does_not_fail_the_change(root, configure, monkeypatch, caplog):
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(root / "skills.yaml"))
     with Workspace.open(root) as ws:

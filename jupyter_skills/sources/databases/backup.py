@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Sequence
 from contextlib import closing
@@ -45,6 +46,7 @@ class Backup:
         try:
             if not self._repeat(before, statements):
                 self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._set_aside_if_foreign(original)
                 _copy(original, self.file, self.stamp())
         except (OSError, sqlite3.Error) as error:
             logger.warning("The change is saved, but its backup %s is not: %s", self.file, error)
@@ -53,6 +55,22 @@ class Backup:
         """Make the missing original again."""
         with closing(sqlite3.connect(self.file, timeout=WAIT_SECONDS)) as backup:
             _copy(backup, self._original, 0)
+
+    def _set_aside_if_foreign(self, original: sqlite3.Connection) -> None:
+        """Keep the backup of a store that another has replaced, as a checkout can do in silence."""
+        if not self.file.exists():
+            return
+        newest = "SELECT scope, id FROM jupyter_skills_changes ORDER BY at DESC LIMIT 1"
+        try:
+            with closing(sqlite3.connect(self.file, timeout=WAIT_SECONDS)) as backup:
+                change = backup.execute(newest).fetchone()
+        except sqlite3.Error as error:
+            logger.info("%s cannot be read: %s", self.file, error)
+            return
+        known = "SELECT 1 FROM jupyter_skills_changes WHERE scope = ? AND id = ?"
+        if change and not original.execute(known, change).fetchall():
+            kept = self.file.rename(self.file.with_suffix(f".{time.time_ns()}.sqlite"))
+            logger.warning("%s was replaced. Its earlier content is in %s", self._original, kept)
 
     def _repeat(self, before: int | None, statements: Sequence[Statement]) -> bool:
         if not self.file.exists():
