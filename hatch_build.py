@@ -1,6 +1,6 @@
-"""Builds the sidebar's bundle, unless the one at hand was made from these very sources.
+"""Builds the sidebar and the engine's libraries, unless those at hand came from these very sources.
 
-So an sdist, which holds the bundle, installs without Node, and an old bundle is never shipped.
+So an sdist, which holds the bundles, installs without Node, and an old bundle is never shipped.
 """
 
 import hashlib
@@ -11,27 +11,35 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-INPUTS = ("package.json", "package-lock.json", "tsconfig.json", "src/**/*", "style/**/*")
+BUNDLES = {
+    "labextension": "jupyter_skills/labextension",
+    "libraries": "jupyter_skills/interpreter/javascript/runtime/libraries",
+}
+INPUTS = ("package*.json", "tsconfig.json", "build.js", "src/**/*", "style/**/*")
 NO_NODE = (
-    "Node.js 20.19 or later, with npm, is needed to build the jupyter-skills sidebar from source. "
+    "Node.js 20.19 or later, with npm, is needed to build jupyter-skills from source. "
     "Install it (https://nodejs.org), or install jupyter-skills from a wheel or an sdist."
 )
 
 
 class BundleHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        sources = Path(self.root, "labextension")
-        fingerprint = Path(self.root, "jupyter_skills", "labextension", "sources.sha256")
-        digest = fingerprint(sources)
-        if fingerprint.is_file() and fingerprint.read_text() == digest:
-            return
-        npm = shutil.which("npm")
-        if not npm or not shutil.which("node"):
-            raise SystemExit(NO_NODE)
-        install = ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]
-        subprocess.run([npm, *install], cwd=sources, check=True)
-        subprocess.run([npm, "run", "build"], cwd=sources, check=True)
-        fingerprint.write_text(digest)
+        for sources, output in BUNDLES.items():
+            build(Path(self.root, sources), Path(self.root, output, "sources.sha256"))
+
+
+def build(sources: Path, record: Path) -> None:
+    """Run a folder's npm build, unless `record` holds the fingerprint of its sources."""
+    digest = fingerprint(sources)
+    if record.is_file() and record.read_text() == digest:
+        return
+    npm = shutil.which("npm")
+    if not npm or not shutil.which("node"):
+        raise SystemExit(NO_NODE)
+    install = ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]
+    subprocess.run([npm, *install], cwd=sources, check=True)
+    subprocess.run([npm, "run", "build"], cwd=sources, check=True)
+    record.write_text(digest)
 
 
 def fingerprint(sources: Path) -> str:

@@ -11,8 +11,8 @@ from jupyter_skills.interpreter.javascript.lines import original_line
 _PLACE = r"(?P<name>skill:[\w.]+|eval_script):(?P<line>\d+):(?P<column>\d+)"
 _FRAME = re.compile(rf"at (?:(?P<function>.*) \()?{_PLACE}")
 _ABSENT = re.compile(
-    r"(require|module|exports|process|Buffer|__dirname|fetch|setTimeout|setInterval|Intl|URL"
-    r"|URLSearchParams|TextEncoder|TextDecoder|structuredClone|crypto) is not defined"
+    r"(require|module|exports|process|Buffer|__dirname|fetch|setTimeout|setInterval|crypto|window"
+    r"|document) is not defined"
 )
 
 

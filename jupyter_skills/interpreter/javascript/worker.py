@@ -12,7 +12,9 @@ import marshal
 import os
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -32,7 +34,7 @@ NATIVE_STACK = 2 * 2**20  # the most that wasmtime grants: about 2,400 nested ca
 GUEST_STACK = 64 * 2**20
 MAX_MEMORY_MB = 1900  # addresses must fit a signed 32-bit integer
 
-_FOLDER = Path(__file__).parent
+_RUNTIME = Path(__file__).with_name("runtime")
 _inbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
 _stopped = threading.Event()
 
@@ -72,6 +74,42 @@ def strip_types(source: str) -> tuple[str, None] | tuple[None, tuple[str, int | 
     return None, (message, bisect.bisect_left(range(1, len(lines)), True, key=fails) + 1)
 
 
+def read_library(name: str) -> str | None:
+    files = {f.relative_to(_RUNTIME).as_posix(): f for f in _RUNTIME.rglob("*.js")}
+    return files[f"{name}.js"].read_text("utf-8") if f"{name}.js" in files else None
+
+
+@cache
+def locale_engine() -> Callable[[str], Any]:
+    """Start what answers questions about locales: the machine's Node, or else a bundled V8."""
+    import shutil
+    import subprocess
+
+    script = (_RUNTIME / "icu.js").read_text("utf-8")
+    if program := shutil.which("node"):
+        node = subprocess.Popen(
+            [program, "--input-type=commonjs", "-e", f"{script};serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={name: value for name, value in os.environ.items() if name != "NODE_OPTIONS"},
+        )
+
+        def ask_node(question: str) -> str:
+            assert node.stdin is not None
+            assert node.stdout is not None
+            node.stdin.write(f"{question}\n".encode())
+            node.stdin.flush()
+            return node.stdout.readline().decode()
+
+        if node.stdout and node.stdout.readline() == b"ready\n":
+            return ask_node
+    from py_mini_racer import MiniRacer
+
+    v8 = MiniRacer()
+    v8.eval(script)
+    return lambda question: v8.eval(f"answer({json.dumps(question)})")
+
+
 class WorkerHeap:
     """One JavaScript heap."""
 
@@ -85,7 +123,7 @@ class WorkerHeap:
         instance.sp.set_value(instance.store, (bottom + GUEST_STACK) & ~15)
         self._context.set_host_call_dispatcher(self._call_host)
         self._context.register_host_function("__host", 1)
-        runtime.set_module_loader(load=lambda name: (_FOLDER / name).read_text("utf-8"))
+        runtime.set_module_loader(load=lambda name: (_RUNTIME / name).read_text("utf-8"))
         self._context.eval('import "prelude.js"', module=True)
         prelude = self._context.eval_handle("[__prelude, delete globalThis.__prelude][0]")
         self._start, self._follow, self._take = map(prelude.get, ["start", "follow", "take"])
@@ -165,6 +203,11 @@ class WorkerHeap:
             result.dispose()
 
     def _call_host(self, _: int, args: tuple[Any, ...]) -> Any:
+        match args:
+            case "library", name:
+                return read_library(name)
+            case "intl", question:
+                return locale_engine()(question)
         return tell(*args) if args[0] in ("write", "use") else ask(*args)
 
     def _resolve(self, base: str, spec: str) -> str | None:

@@ -1,7 +1,7 @@
 """The codec for values that pass between Python and JavaScript, in the kernel and in a sandbox.
 
 Values cross as JSON. What JSON would alter becomes {"$js": [kind, content]}. The other half is
-`interpreter/javascript/values.js`.
+`interpreter/javascript/runtime/values.js`.
 """
 
 from __future__ import annotations

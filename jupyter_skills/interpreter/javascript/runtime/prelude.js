@@ -1,5 +1,6 @@
 // Runs first in every context, and carries out the requests that context.py makes.
 
+import { installGlobals } from "./globals.js";
 import { makeConsole, show } from "./show.js";
 import { ConversionError, decode, encode } from "./values.js";
 
@@ -7,6 +8,7 @@ import { ConversionError, decode, encode } from "./values.js";
 const { Error, JSON, Object, Promise, Proxy, Reflect, String, __host: host } = globalThis;
 delete globalThis.__host;
 globalThis.console = makeConsole((stream, text) => host("write", stream, text.toWellFormed()));
+const library = installGlobals(host);
 
 // Errors that Python raised, by their number there, so that one left uncaught is raised again.
 const raised = new WeakMap();
@@ -97,6 +99,7 @@ function followModule(spec) {
 Object.defineProperty(globalThis, "__skills", {
   value: Object.freeze({
     decode,
+    library,
     async import(spec) {
       await load((spec = String(spec)));
       current(spec);
