@@ -62,7 +62,7 @@ class Evaluation:
         self._at_work: set[Workspace] = set()
         output = options.output and Path(options.output).expanduser()
         self._records = Records(
-            output or state_folder(workspace.root) / "evals" / folder_for(plan.skill)
+            output or state_folder(workspace.root, "evals", folder_for(plan.skill))
         )
 
     def run(self, progress: Callable[[], object] = lambda: None) -> Results:

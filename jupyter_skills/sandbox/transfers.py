@@ -55,9 +55,8 @@ def keep(root: Path, made: Mapping[str, bytes | None]) -> dict[str, Path]:
     files = {name: data for name, data in sorted(made.items()) if data is not None}
     if not files:
         return {}
-    runs = state_folder(root) / "runs"
-    runs.mkdir(exist_ok=True)
-    for old in sorted(runs.iterdir(), key=os.path.getmtime)[: -KEPT_RUNS + 1]:
+    runs = state_folder(root, "runs")
+    for old in sorted(runs.iterdir(), key=lambda run: run.lstat().st_mtime)[: -KEPT_RUNS + 1]:
         shutil.rmtree(old, ignore_errors=True)
     folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=runs))
     for name, data in files.items():

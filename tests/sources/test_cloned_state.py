@@ -12,6 +12,7 @@ import pytest
 
 from jupyter_skills import SkillError, Workspace
 from jupyter_skills.commands.cli import main
+from jupyter_skills.sandbox import transfers
 from jupyter_skills.sources.journal import Journal
 from jupyter_skills.testing import ScriptedModel
 from tests.support import make_skill, manifest, write
@@ -141,6 +142,23 @@ def test_a_write_follows_no_link_either(ws, root, state, name):
             errors.append(error.path)
     assert errors == [f".jupyter-skills/{name}"] * (name != ".gitignore")
     assert snapshot(root.parent / "outside") == {root.parent / "outside/kept": b"Kept."}
+
+
+def test_runs_and_evals_are_not_kept_through_a_link(ws, root, state):
+    from jupyter_skills.commands import verbs
+    from jupyter_skills.commands.parser import VerbParser
+
+    write(root, {"skills/tide/evals/triggers.json": '[{"query": "Q", "should_trigger": true}]'})
+    (state / "evals").mkdir()
+    for name in ("runs", "evals/tide"):
+        (state / name).symlink_to(root.parent / "outside")
+    with pytest.raises(SkillError, match="runs: This is a link"):
+        transfers.keep(root, {"made": b""})
+    ws.model = ScriptedModel(["No."] * 9)
+    args = VerbParser("skills", verbs).parse_verb(["eval", "tide"])
+    with pytest.raises(SkillError, match="tide: This is a link"):
+        args.run(ws, args)
+    assert os.listdir(root.parent / "outside") == ["kept"]
 
 
 @pytest.mark.parametrize("name", ["format", "state.sqlite", "store.sqlite"])
