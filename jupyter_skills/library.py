@@ -10,6 +10,7 @@ from jupyter_skills.catalog.index import Index
 from jupyter_skills.catalog.view import AgentView
 from jupyter_skills.changes.gate import Gate
 from jupyter_skills.changes.history import History
+from jupyter_skills.changes.lock.history import LockKeeper
 from jupyter_skills.changes.mounts import Mounts
 from jupyter_skills.changes.requests import Requests
 from jupyter_skills.changes.rules import Decision, Operation, Rules
@@ -52,7 +53,8 @@ class Library:
         self.requests = Requests(self.gate)
         self.history = History(self.mounts, self.catalog)
         self.trust = Trust(self.gate)
-        self.undo = Undo(self.gate, self.history)
+        self.lock = LockKeeper(journal)
+        self.undo = Undo(self.gate, self.history, self.lock)
         self._discoveries = sources
         self._user = user
         self._journal = journal

@@ -13,6 +13,7 @@ from jupyter_skills.changes.change import Change, ChangeList
 from jupyter_skills.changes.gate import Gate, Plan
 from jupyter_skills.changes.history import History, gather, is_path
 from jupyter_skills.changes.ledger import Ledger
+from jupyter_skills.changes.lock.history import LockKeeper
 from jupyter_skills.changes.requests import Requests
 from jupyter_skills.errors import ConflictError, NotFoundError, SkillError, UnavailableError
 from jupyter_skills.skill.files import File, is_manifest
@@ -56,7 +57,8 @@ class Restoration:
 class Undo:
     """Works out and makes restores. A person asks for them, so they need no approval."""
 
-    def __init__(self, gate: Gate, history: History) -> None:
+    def __init__(self, gate: Gate, history: History, lock: LockKeeper) -> None:
+        self._lock = lock
         self._gate = gate
         self._history = history
 
@@ -100,7 +102,9 @@ class Undo:
         exempt = all(change.action in ("publish", "unpublish") for change in plan.undone)
         change = self._gate.draft(plan.source, plan.name, "unpublish" if exempt else "restore")
         change = replace(change, undoes=plan.undoes)
-        return self._gate.commit(plan.source, change, checked, approved=True, exempt=exempt)
+        change = self._gate.commit(plan.source, change, checked, approved=True, exempt=exempt)
+        self._lock.follow(plan.source, change)
+        return change
 
     def rest_of_act(self, plan: Restoration) -> list[str]:
         """The virtual paths that the same act changed, and that the restore leaves as they are."""

@@ -1,135 +1,171 @@
-"""Takes a skill from an archive, a folder or a git repository into a source. None of it runs."""
+"""Plans to take skills from an origin, or from the lock file, into the sources."""
 
-import os
-import posixpath
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 
 from jupyter_skills.authoring.placing import destination, folder_for
-from jupyter_skills.catalog.catalog import Catalog, cannot_load
-from jupyter_skills.catalog.collection import read_collection
-from jupyter_skills.distribution import archive, git
-from jupyter_skills.errors import (
-    ConflictError,
-    DeniedError,
-    NotFoundError,
-    SkillError,
-    UnknownSkillError,
-    did_you_mean,
-)
-from jupyter_skills.skill.files import File, is_manifest
-from jupyter_skills.skill.model import BrokenSkill, Skill
-from jupyter_skills.sources.source import ABSENT
+from jupyter_skills.changes.lock.file import LOCK, LockEntry
+from jupyter_skills.changes.lock.history import earlier_states
+from jupyter_skills.distribution.contents import EVALS, content_hash
+from jupyter_skills.distribution.merge import same_text
+from jupyter_skills.distribution.origins.fetcher import Fetcher
+from jupyter_skills.distribution.origins.offer import Offer
+from jupyter_skills.distribution.origins.origin import Origin, parse_origin
+from jupyter_skills.distribution.plan import Plan, Slot, Step, lock_entry, origin_of, refusal
+from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
+from jupyter_skills.skill.files import File
+from jupyter_skills.sources.paths import join, within
 from jupyter_skills.workspace import Workspace
 
-_CODE = {".bash", ".bat", ".cjs", ".cmd", ".exe", ".ipynb", ".js", ".jsx", ".mjs", ".mts", ".php"}
-_CODE |= {".pl", ".ps1", ".py", ".r", ".rb", ".sh", ".so", ".ts", ".tsx", ".wasm", ".zsh"}
-_LEFT_OUT = ("broken-link", "file-name", "limit", "outside-link", "unreadable")
 
-
-class Installed(NamedTuple):
-    skill: Skill
-    names: list[str]
-    scripts: list[str]
-    """Every file that is code, wherever in the skill it lies."""
-
-
-def install(
+def plan_install(
     workspace: Workspace,
-    origin: str,
-    source: str | None = None,
+    text: str,
     *,
-    name: str | None = None,
+    source: str | None = None,
+    names: Sequence[str] = (),
+    everything: bool = False,
     ref: str | None = None,
     force: bool = False,
-) -> Installed:
-    """Install the one skill in `origin`, or the one called `name`, whole or not at all."""
-    with _fetched(origin, ref) as folder:
-        skill = _choose(read_collection(folder, git.without_password(origin)), name, origin)
-        if lost := next((found for found in skill.problems if found.code in _LEFT_OUT), None):
-            raise DeniedError(
-                f"The skill cannot be installed whole. {lost.message}", path=lost.path
-            )
-        with suppress(UnknownSkillError):  # a copy would be rid of the marks on an agent's work
-            workspace.library.trust.require(workspace.find(str(skill.home.disk_path)))
-        files = archive.read_files(skill, skill.files.fingerprints())
-    target = destination(workspace, source, folder_for(skill))
-    path = f"{target.path}/{folder_for(skill)}"
-    taken = _taken(workspace, path, skill.name, target.name)
-    if taken and not force:
-        message = "This exists already, and is left as it is. Replace it with `--force`."
-        raise ConflictError(message, path=taken)
-    path = taken or path
-    workspace.library.gate.replace(
-        path, files, action="install", expected=None if force else ABSENT
-    )
-    scripts = [name for name, file in files.items() if _is_code(name, file)]
-    return Installed(workspace.find(path), sorted(files), sorted(scripts))
+    keep_going: bool = False,
+) -> Plan:
+    """Plan to install skills from the origin that `text` names.
+
+    Args:
+        source: Where they go. By default it is the last source that the rules let be written.
+        names: The skills to take, each as NAME, PLUGIN:NAME or its path in the origin.
+        everything: Take all skills. With neither this nor `names`, there must be only one.
+        ref: A branch, a tag or a commit.
+        force: Replace skills that are there, except for their `evals/`.
+        keep_going: Leave out a skill that is refused. Otherwise it stops them all.
+    """
+    plan = Plan(workspace, "install")
+    origin = parse_origin(text, ref)
+    if source:
+        destination(workspace, source, "")  # a wrong name is refused before anything is fetched
+    with Fetcher() as fetcher:
+        origin = fetcher.locate(origin)
+        offer = fetcher.offer(origin)
+        groups = _chosen(plan, offer, origin, names, everything)
+        namesakes = {(skill.source, skill.name): skill.path for skill in workspace.skills.all}
+        for group in groups:
+            try:
+                step = _step(plan, offer, offer.one_of(group), source, namesakes, force)
+            except SkillError as error:
+                plan.left.append(error)
+            else:
+                plan.add(step)
+    if plan.left and not (keep_going and plan.steps):
+        raise refusal(plan.left, "Add `--keep-going` to install the others." * bool(plan.steps))
+    return plan
 
 
-@contextmanager
-def _fetched(origin: str, ref: str | None) -> Iterator[Path]:
-    path = Path(os.path.expanduser(origin))
-    is_git = git.is_repository(origin) or (ref and os.path.isdir(path))
-    if not is_git and os.path.isfile(path) and is_manifest(path.name):
-        path = path.parent
-    if not is_git and os.path.isdir(path):
-        yield path.resolve()
-        return
-    if not is_git and not os.path.isfile(path):
-        message = "There is no such file or folder. Give an archive, a folder or a git URL."
-        raise NotFoundError(message, path=origin)
-    with tempfile.TemporaryDirectory(prefix="jupyter-skills-") as scratch:
-        # A skill at the very top takes the name of what held it, if it has none of its own.
-        folder = Path(scratch).resolve() / (path.stem.strip(".") or "skill")
-        if is_git:
-            git.clone(origin, ref, folder)
-            _cut_links(folder)
-        else:
-            archive.extract(path, folder, origin)
-        yield folder
+def plan_locked(workspace: Workspace, *, force: bool = False) -> Plan:
+    """Plan to make each skill of the lock file what the file says.
+
+    A skill with local edits is left as it is, unless `force`.
+    """
+    plan = Plan(workspace, "install")
+    if not (workspace.root / LOCK).exists():
+        raise NotFoundError(f"There is no {LOCK} here. Name an archive, a folder or a repository.")
+    # What an origin once gave us holds no local work.
+    pristine = cache(lambda source: {s.entry.hash for s in earlier_states(source) if s.entry})
+    errors = []
+    with Fetcher() as fetcher:
+        for key, entry in plan.lock.items():
+            slot = plan.locked_slot(key)
+            try:
+                current = slot.read()
+                files = current
+                if (hash := content_hash(current)) != entry.hash:
+                    files = fetch_locked(workspace, fetcher, entry, slot)
+            except SkillError as error:
+                errors.append(error)
+                continue
+            name = slot.folder.rpartition("/")[2]
+            if not current or hash == entry.hash or hash in pristine(slot.source):
+                plan.add(Step(name, slot, current, files, entry))
+                continue
+            step = _keeping_evals(Step(name, slot, current, files, entry))
+            edited = [n for n in step.changed if not same_text(current.get(n), step.files.get(n))]
+            if edited and not force:
+                message = f"This differs from {LOCK} in {listed(edited)}, and is left as it is."
+                plan.left.append(
+                    ConflictError(f"{message} `--force` replaces it.", path=slot.location)
+                )
+            else:
+                plan.add(step if force else replace(step, files=current))
+    if errors:
+        raise refusal(list({str(error): error for error in errors}.values()))
+    return plan
 
 
-def _cut_links(clone: Path) -> None:
-    """Make links that lead out of a clone lead nowhere, so that nothing is read through them."""
-    for folder, folders, files in os.walk(clone):
-        for path in (Path(folder, name) for name in (*folders, *files)):
-            if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(clone):
-                path.unlink()
-                path.symlink_to(path.name)
+def fetch_locked(
+    workspace: Workspace, fetcher: Fetcher, entry: LockEntry, slot: Slot
+) -> dict[str, File]:
+    """The files that a lock entry names. Raises unless they have its hash."""
+    offer = fetcher.offer(origin_of(workspace, entry), entry.commit)
+    files = offer.contents(entry.folder).files
+    if (found := content_hash(files)) != entry.hash:
+        message = f"The content at {offer.origin.shown} has the hash {found}, but {LOCK} has"
+        message += f" {entry.hash}. See what changed with `update --dry-run`."
+        raise ConflictError(message, path=slot.location)
+    return files
 
 
-def _choose(catalog: Catalog, name: str | None, origin: str) -> Skill:
-    shown = git.without_password(origin)
-    skills: dict[str, Skill | BrokenSkill] = {s.home.folder_name: s for s in catalog.broken}
-    skills |= catalog
-    if not skills:
-        message = "There is no skill in this: nothing in it is named SKILL.md."
-        raise NotFoundError(message, path=shown)
-    listed = ", ".join(sorted(skills)[:30]) + ", …" * (len(skills) > 30)
-    if name is None and len(skills) > 1:
-        message = f"This holds {len(skills):,} skills. Choose one with `--skill`: {listed}."
-        raise SkillError(message, path=shown)
-    if name is not None and name not in skills:
-        hint = did_you_mean(name, skills) or f" It has: {listed}."
-        raise NotFoundError(f"There is no skill {name!r} in this.{hint}", path=shown)
-    skill = skills[name or next(iter(skills))]
-    if isinstance(skill, BrokenSkill):
-        raise cannot_load(skill)
-    return skill
+def listed(names: Sequence[str], most: int = 10) -> str:
+    """Name some files in a sentence."""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
-def _taken(workspace: Workspace, path: str, name: str, source: str) -> str | None:
-    """The path of what the skill would replace: what is in its place, or its namesake there."""
-    if workspace.library.gate.files(path):
-        return path
-    namesakes = (s.path for s in workspace.skills.all if (s.name, s.source) == (name, source))
-    return next(namesakes, None)
+def _chosen(
+    plan: Plan, offer: Offer, origin: Origin, names: Sequence[str], everything: bool
+) -> list[list[str]]:
+    """The paths of the chosen skills, grouped by name."""
+    names = names or [name for name in [origin.skill] if name]
+    if everything or "*" in names:
+        paths = offer.below(origin.path)
+        plan.notes += offer.notes()
+    else:
+        paths = [offer.find(name, origin.path) for name in names] or [offer.only(origin.path)]
+        inner = [p for p in offer.skills if p not in paths and any(within(p, t) for t in paths)]
+        if inner:
+            plan.notes.append(f"These are skills of their own, and are left out: {listed(inner)}.")
+    groups: dict[str, list[str]] = {}
+    for path in dict.fromkeys(paths):
+        groups.setdefault(offer.name(path), []).append(path)
+    return [groups[name] for name in sorted(groups)]
 
 
-def _is_code(name: str, file: File) -> bool:
-    suffix = posixpath.splitext(name)[1].lower()
-    return suffix in _CODE or file.data.startswith(b"#!") or (file.executable and not suffix)
+def _step(
+    plan: Plan,
+    offer: Offer,
+    path: str,
+    source: str | None,
+    namesakes: Mapping[tuple[str, str], str],
+    force: bool,
+) -> Step:
+    skill = offer.skill(path)
+    files, ignored = offer.contents(path)
+    target = destination(plan.workspace, source, folder_for(skill))
+    slot = plan.slot(join(target.path, folder_for(skill)))
+    current = slot.read()
+    if not current and (namesake := namesakes.get((target.name, skill.name))):
+        slot = plan.slot(namesake)
+        current = slot.read()
+    entry = lock_entry(plan.workspace, offer, path, files)
+    step = _keeping_evals(Step(skill.name, slot, current, files, entry, ignored=ignored))
+    if not force and any(not name.startswith(EVALS) for name in current) and step.changed:
+        way = "Replace it with `--force`"
+        if slot.key in plan.lock:
+            way = f"`update {skill.name}` keeps your edits, and `--force` replaces it"
+        raise ConflictError(f"This exists already, and is left as it is. {way}.", path=slot.path)
+    return step
+
+
+def _keeping_evals(step: Step) -> Step:
+    """Evals are their author's work, and a pack does not bring them back."""
+    evals = {name: file for name, file in step.current.items() if name.startswith(EVALS)}
+    kept = sorted(name for name, file in evals.items() if step.files.get(name) != file)
+    return replace(step, files={**step.files, **evals}, kept=kept)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from jupyter_skills.sources.state import CONFIG, STATE
 
 MAX_FOLDER_DEPTH = 32
 MAX_FOLDERS = 100_000
+MAX_PATHS_TO_FOLDER = 32
 
 _MISNAMED = re.compile(r"skills?\.(md\.txt|md\.md|markdown|mdx|txt)|skills\.md", re.IGNORECASE)
 
@@ -57,6 +59,7 @@ class Walk:
         self._symlinks = symlinks
         self._locate = locate
         self._folders = 0
+        self._linked_visits: Counter[str] = Counter()
         real = disk.real_path(join(symlinks.top, start))
         bounds = symlinks.bounds(start) if real != join(symlinks.real_top, start) else []
         if not symlinks.is_private(real) and (not bounds or symlinks.admits(real, bounds)):
@@ -65,6 +68,13 @@ class Walk:
     def _visit(
         self, name: str, real: str, bounds: list[str], above: tuple[str, ...], linked: bool
     ) -> None:
+        if linked:  # folders that each link twice to the next would double the work at each step
+            self._linked_visits[real] += 1
+            if self._linked_visits[real] > MAX_PATHS_TO_FOLDER:
+                if self._linked_visits[real] == MAX_PATHS_TO_FOLDER + 1:
+                    message = f"Links lead to this folder past the limit of {MAX_PATHS_TO_FOLDER}"
+                    self._warn(name, "limit", f"{message} ways, so it is left out. Remove some.")
+                return
         entries = self._entries(name, len(above))
         if any(is_manifest(entry.name) for entry in entries):
             bounds = [*bounds, real]

@@ -1,53 +1,73 @@
-"""Take a skill from a `.skill` archive, a folder or a git URL into a source.
+"""Take skills from a git repository, an archive or a folder into a source.
 
-It is installed whole or not at all, and none of its code runs.
+They are installed together or not at all, and none of their code runs. With no origin, this
+installs what skills.lock names.
 """
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import dataclass
 
-from jupyter_skills.commands.result import Result
-from jupyter_skills.errors import Problem
+from jupyter_skills.commands.installed import Installation
+from jupyter_skills.commands.parser import UsageError
 from jupyter_skills.workspace import Workspace
 
-
-@dataclass(repr=False)
-class Installation(Result):
-    template = "install.html"
-    message: str
-    name: str
-    path: str
-    files: list[str]
-    scripts: list[str]
-    problems: list[Problem]
-
-    @property
-    def caution(self) -> str:
-        if not self.scripts:
-            return "It brings no scripts."
-        return "It brings these scripts. None has run; read them before you load or test the skill:"
-
-    def text(self) -> str:
-        scripts = (f"  {name}" for name in self.scripts)
-        return "\n".join([self.message, self.caution, *scripts, *map(str, self.problems)])
+MAX_CHECKED = 10
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("origin", metavar="FILE|FOLDER|URL")
+    parser.add_argument("origin", nargs="?", help="OWNER/REPO, a URL, an archive or a folder")
     parser.add_argument("--source", help="default: the last that the rules let be written")
-    parser.add_argument("--skill", metavar="NAME", help="which skill, if there are several")
-    parser.add_argument("--ref", help="a branch or a tag of a git repository")
-    parser.add_argument("--force", action="store_true", help="replace a skill of that name")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--all", action="store_true", help="take every skill")
+    which.add_argument(
+        "--skill",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="the skills to take: NAME, PLUGIN:NAME or a path in the origin",
+    )
+    parser.add_argument("--ref", help="a branch, a tag or a commit of a git repository")
+    parser.add_argument("--force", action="store_true", help="replace skills, but keep evals/")
+    parser.add_argument("--keep-going", action="store_true", help="leave out what is refused")
+    parser.add_argument("--dry-run", action="store_true", help="say what would happen")
+    parser.add_argument("--trust", action="store_true", help="let the Python run unconfined")
 
 
 def run(workspace: Workspace, args: Namespace) -> Installation:
-    from jupyter_skills.authoring.check.checker import check_skill
     from jupyter_skills.authoring.placing import shadowing_note
-    from jupyter_skills.distribution.install import install
+    from jupyter_skills.distribution.install import plan_install, plan_locked
 
-    skill, files, scripts = install(
-        workspace, args.origin, args.source, name=args.skill, ref=args.ref, force=args.force
-    )
-    message = f"Installed {skill.name} in {skill.home.location}. {shadowing_note(workspace, skill)}"
-    problems = [p for p in check_skill(skill, workspace).problems if p.severity != "note"]
-    return Installation(message.strip(), skill.name, skill.path, files, scripts, problems)
+    if args.origin is None and len(args.skill) > 1:  # as in `install --skill NAME URL`
+        args.origin = args.skill.pop()
+    if args.origin is not None:
+        plan = plan_install(
+            workspace,
+            args.origin,
+            source=args.source,
+            names=args.skill,
+            everything=args.all,
+            ref=args.ref,
+            force=args.force,
+            keep_going=args.keep_going,
+        )
+    elif args.all or args.skill or args.ref or args.source or args.keep_going:
+        raise UsageError("Name where to install from. Alone, `install` follows skills.lock.")
+    else:
+        plan = plan_locked(workspace, force=args.force)
+    result = Installation.of(plan, dry_run=args.dry_run, trust=args.trust)
+    if args.dry_run:
+        return result
+    catalog = workspace.skills
+    paths = {skill.path for skill in result.shown}
+    skills = [skill for skill in catalog.all if skill.path in paths]
+    for skill in skills:
+        if catalog.shadowed_by(skill) or catalog.shadows(skill):
+            result.notes.append(f"{skill.name}: {shadowing_note(workspace, skill)}")
+    if len(skills) > MAX_CHECKED:
+        result.notes.append("`check` looks for problems in them.")
+    else:
+        from jupyter_skills.authoring.check.checker import check_skill
+
+        found = (problem for s in skills for problem in check_skill(s, workspace).problems)
+        result.problems = [problem for problem in found if problem.severity != "note"]
+    return result

@@ -1,0 +1,1 @@
+"""`skills.lock`: where each installed skill came from."""

@@ -1,0 +1,145 @@
+"""How `install`, `update` and `remove` show what they did."""
+
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from jupyter_skills.changes.diffs import diff
+from jupyter_skills.commands.result import Result
+from jupyter_skills.errors import Problem
+from jupyter_skills.sources.paths import SKILLS
+
+if TYPE_CHECKING:
+    from jupyter_skills.distribution.plan import Plan, Step
+
+_DONE = {"install": "Installed", "update": "Updated", "remove": "Removed"}
+
+
+@dataclass(frozen=True)
+class InstalledSkill:
+    """What became of one skill. The lists name files from its folder."""
+
+    name: str
+    path: str
+    location: str
+    origin: str | None
+    commit: str | None
+    is_changed: bool
+    files: list[str]
+    scripts: list[str]
+    """The code that arrived."""
+    replaced: list[str]
+    removed: list[str]
+    kept: list[str]
+    """Local edits and evals that stay."""
+    ignored: list[str]
+
+    @classmethod
+    def of(cls, step: "Step") -> "InstalledSkill":
+        gone = [name for name in step.changed if name in step.current]
+        return cls(
+            name=step.name,
+            path=step.slot.path,
+            location=step.slot.location,
+            origin=step.entry.origin if step.entry else None,
+            commit=step.entry.commit if step.entry else None,
+            is_changed=bool(step.changed),
+            files=sorted(step.files),
+            scripts=step.scripts,
+            replaced=[name for name in gone if name in step.files],
+            removed=[name for name in gone if name not in step.files],
+            kept=list(step.kept),
+            ignored=list(step.ignored),
+        )
+
+    @property
+    def details(self) -> list[tuple[str, list[str]]]:
+        lists = {"Scripts": self.scripts, "Replaced": self.replaced, "Removed": self.removed}
+        lists |= {"Kept as you have it": self.kept, "Left out, as git ignores it": self.ignored}
+        return [(label, names) for label, names in lists.items() if names]
+
+
+@dataclass(repr=False)
+class Installation(Result):
+    """The skills that a command installed, updated or removed, or would with no `--dry-run`."""
+
+    template = "install.html"
+    message: str
+    skills: list[InstalledSkill]
+    notes: list[str]
+    left: list[str]
+    """Why some skills were left as they are."""
+    changes: list[str]
+    """The ids in the history, for `restore`."""
+    diff: str = ""
+    problems: list[Problem] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, plan: "Plan", *, dry_run: bool, trust: bool = False) -> "Installation":
+        """Carry out a plan, unless `dry_run`, and describe it."""
+        if dry_run:
+            plan.check()
+        ids = [] if dry_run else [change.id for change in plan.apply(trust=trust)]
+        skills = [InstalledSkill.of(step) for step in plan.steps]
+        notes = list(plan.notes)
+        if not dry_run and not trust and any(skill.scripts for skill in skills):
+            note = "None of the scripts has run. Their Python stays in the sandbox until you"
+            notes.append(f"{note} have read it with `trust NAME`.")
+        if ids and any(skill.replaced or skill.removed for skill in skills):
+            notes.append(f"{' and '.join(f'`restore {id}`' for id in ids)} undoes this.")
+        left = [str(error) for error in plan.left]
+        shown = (
+            _diff(plan) if plan.action == "update" or (dry_run and plan.action == "install") else ""
+        )
+        return cls(_summary(plan, dry_run), skills, notes, left, ids, shown)
+
+    @property
+    def ok(self) -> bool:
+        return not self.left
+
+    @property
+    def shown(self) -> list[InstalledSkill]:
+        return [skill for skill in self.skills if skill.is_changed]
+
+    def json(self) -> dict[str, Any]:
+        """A single skill's facts are also at the top."""
+        return (asdict(self.skills[0]) if len(self.skills) == 1 else {}) | asdict(self)
+
+    def text(self) -> str:
+        lines = [self.message]
+        for skill in self.shown:
+            indent = "  " * (len(self.skills) > 1)
+            lines += [skill.location] * bool(indent)
+            for label, names in skill.details:
+                lines += [f"{indent}{label}:", *(f"{indent}  {name}" for name in names)]
+        lines += [self.diff.rstrip("\n")] * bool(self.diff)
+        lines += [*self.notes, *(f"error: {error}" for error in self.left)]
+        return "\n".join([*lines, *map(str, self.problems)])
+
+
+def _summary(plan: "Plan", dry_run: bool) -> str:
+    steps = [step for step in plan.steps if step.changed or plan.action == "remove"]
+    same = [step for step in plan.steps if not step.changed and plan.action != "remove"]
+    sentences = []
+    if steps:
+        verb = f"Would {plan.action}" if dry_run else _DONE[plan.action]
+        word = "from" if plan.action == "remove" else "in"
+        where = f" {word} {steps[0].slot.location}" * (len(steps) == 1)
+        sentences.append(f"{verb} {_subject(steps)}{where}.")
+    if same:
+        state = "up to date" if plan.action == "update" else "installed already"
+        sentences.append(f"{_subject(same)} {'is' if len(same) == 1 else 'are'} {state}.")
+    return " ".join(sentences) or (
+        "Nothing was changed." if plan.left else "No skill is installed."
+    )
+
+
+def _subject(steps: "list[Step]") -> str:
+    return steps[0].name if len(steps) == 1 else f"{len(steps):,} skills"
+
+
+def _diff(plan: "Plan") -> str:
+    """The changes to skills that were there. A new skill is only listed."""
+    steps = [step for step in plan.steps if step.current]
+    return diff(
+        (e._replace(name=f"{s.slot.source.name}/{e.name}") for s in steps for e in s.edits), SKILLS
+    )
