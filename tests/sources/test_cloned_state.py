@@ -182,6 +182,8 @@ def test_a_file_of_another_kind_is_named(root, cli, state, name, content):
         "UPDATE jupyter_skills_changes SET at = '2020-01-01'",
         "UPDATE jupyter_skills_changes SET name = x'ff'",
         "UPDATE jupyter_skills_changes SET status = 'odd'",
+        "UPDATE jupyter_skills_changes SET undoes = '{\"a\": []}'",
+        "UPDATE jupyter_skills_changes SET origin = '['",
         "UPDATE jupyter_skills_edits SET new_data = 9999999999",
         "UPDATE jupyter_skills_format SET version = -1",
         "UPDATE store SET key = x'2f'",

@@ -1,5 +1,6 @@
 """The ledger's tables, as the migrations that lead from each format to the next."""
 
+import json
 import sqlite3
 from datetime import datetime
 
@@ -45,12 +46,13 @@ def migration(version: int) -> list[str]:
 def damaged_table(connection: sqlite3.Connection) -> str | None:
     """Name a table with a row that we would not write. SQLite lets any column hold anything."""
     connection.create_function("is_time", 1, _is_time)
+    connection.create_function("is_object", 2, _is_object)
     for table, conditions in _ROWS.items():
         columns = connection.execute("SELECT name FROM pragma_table_info(?)", [table]).fetchall()
         if table == "store" and not columns:
             continue
-        optional = [name for name in _OPTIONAL_TEXT if (name,) in columns]
-        tests = [*conditions, *(f"typeof({name}) IN ('text', 'null')" for name in optional)]
+        optional = [test for name, test in _OPTIONAL.get(table, {}).items() if (name,) in columns]
+        tests = [*conditions, *optional]
         sql = f"SELECT 1 FROM {table} WHERE ({' AND '.join(tests)}) IS NOT 1 LIMIT 1"
         if connection.execute(sql).fetchall():
             return table
@@ -73,16 +75,27 @@ def _is_time(text: object) -> bool:
     return time.tzinfo is not None and 1970 <= time.year < 9999
 
 
-_OPTIONAL_TEXT = [
-    "rule",
-    "settled_by",
-    "message",
-    "act",
-    "actor_user",
-    "undoes",
-    "origin",
-    "brought_by",
-]
+def _is_object(text: str, only_text: bool) -> bool:
+    try:
+        value = json.loads(text)
+        return all(isinstance(each, str) or not only_text for each in value.values())
+    except (AttributeError, RecursionError, TypeError, ValueError):
+        return False
+
+
+_OPTIONAL = {
+    "jupyter_skills_changes": {
+        **{
+            name: f"typeof({name}) IN ('text', 'null')"
+            for name in ("rule", "settled_by", "message", "act", "actor_user")
+        },
+        "undoes": "(undoes IS NULL OR is_object(undoes, 1))",
+        "origin": "(origin IS NULL OR is_object(origin, 0))",
+    },
+    "jupyter_skills_marks": {"brought_by": "typeof(brought_by) = 'text'"},
+}
+"""Tests of the columns that may be null, or that format 1 lacks."""
+
 _ROWS = {
     "jupyter_skills_changes": [
         *_are("text", "scope id name action status actor actor_kind at"),
