@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from jupyter_skills.text import visible
+
 Severity = Literal["error", "warning", "note"]
 
 
@@ -22,7 +24,7 @@ class SkillError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of a traceback through our own code."""
-        return [f"{type(self).__name__}: {self}"]
+        return [visible(f"{type(self).__name__}: {self}")]
 
 
 class ConfigError(SkillError):
@@ -72,7 +74,8 @@ class Problem:
     message: str
 
     def __str__(self) -> str:
-        return f"{place(self.path, self.line)}: {self.severity}: {self.message} [{self.code}]"
+        where = place(self.path, self.line)
+        return visible(f"{where}: {self.severity}: {self.message} [{self.code}]")
 
 
 def place(path: str, line: int | None) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, S
 from dataclasses import dataclass
 from pathlib import Path
 
-from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.catalog.catalog import GAP_CODES, Catalog
 from jupyter_skills.catalog.discovery import Discovery
 from jupyter_skills.catalog.index import Index
 from jupyter_skills.catalog.view import AgentView
@@ -115,6 +115,11 @@ class Library:
         recovery = recover(self.mounts.all, self._journal, dry_run=dry_run)
         self._changed()
         return recovery
+
+    def gaps(self) -> list[Problem]:
+        """The problems of the sources that are down, damaged, missing or renamed."""
+        problems = [*self.catalog().source_problems, *self.storage_problems()]
+        return [problem for problem in problems if problem.code in GAP_CODES]
 
     def revision(self) -> Hashable:
         """A cheap token that differs after a change through any gate, or in a store."""

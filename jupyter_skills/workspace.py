@@ -155,6 +155,11 @@ class Workspace:
             *library.storage_problems(),
         ]
 
+    @property
+    def gaps(self) -> list[Problem]:
+        """The problems of the sources that are down, damaged, missing or renamed."""
+        return self.library.gaps()
+
     def catalog(self) -> Catalog:
         """The same as `skills`; with `find`, it makes the workspace a `SkillView`."""
         return self.skills

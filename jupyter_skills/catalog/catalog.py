@@ -6,6 +6,8 @@ from jupyter_skills.errors import Problem, Severity, UnknownSkillError, did_you_
 from jupyter_skills.skill.model import BrokenSkill, Skill
 
 HOW_TO_BEGIN = "Make one with `%skills new NAME`, or put a folder with a SKILL.md in skills/."
+GAP_CODES = ("source-unavailable", "renamed-source", "missing-source", "unreadable", "limit")
+"""The problems of a source which mean that it may hold more than is shown."""
 
 
 class Catalog(Mapping[str, Skill]):
@@ -41,6 +43,11 @@ class Catalog(Mapping[str, Skill]):
         loaded = (problem for skill in self.all for problem in self.problems_of(skill))
         return [*self.source_problems, *broken, *loaded]
 
+    @property
+    def unavailable(self) -> list[Problem]:
+        """A problem for each source that is down or damaged, at its virtual path."""
+        return [problem for problem in self.source_problems if problem.code == "source-unavailable"]
+
     def problems_of(self, skill: Skill) -> Sequence[Problem]:
         """The skill's own problems, and that it is shadowed if it is."""
         winner = self.shadowed_by(skill)
@@ -64,11 +71,13 @@ class Catalog(Mapping[str, Skill]):
         for skill in self.broken:
             if skill.home.folder_name == name:
                 raise cannot_load(skill)
-        hint = did_you_mean(str(name), self) or (
+        hint = did_you_mean(str(name), self)
+        if down := "".join(f"\n{p}" for p in self.source_problems if p.severity == "error"):
+            raise UnknownSkillError(f"No source that can be read has a skill {name!r}.{hint}{down}")
+        hint = hint or (
             " `%skills` lists them." if self else f" There are no skills yet. {HOW_TO_BEGIN}"
         )
-        down = "".join(f"\n{p}" for p in self.source_problems if p.severity == "error")
-        raise UnknownSkillError(f"There is no skill {name!r}.{hint}{down}")
+        raise UnknownSkillError(f"There is no skill {name!r}.{hint}")
 
     def __contains__(self, name: object) -> bool:
         return name in self._rivals

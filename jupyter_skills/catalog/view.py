@@ -71,7 +71,14 @@ class AgentView:
         return Catalog(
             [self._guard(skill) for skill in whole.all if _manifest(skill.home) in visible],
             [skill for skill in whole.broken if _manifest(skill.home) in visible],
+            [problem for problem in whole.unavailable if self._would_feed(problem.path)],
         )
+
+    def _would_feed(self, source: str) -> bool:
+        """Whether the source at this virtual path might hold a skill of this view."""
+        tops = [source if within(source, p) else p for p in self._prefixes or ()]
+        tops = [source] if self._prefixes is None else [top for top in tops if within(top, source)]
+        return bool(self._readable(tops) if self._readable else tops)
 
     def _includes(self, home: SkillLocation) -> bool:
         return self._prefixes is None or any(within(home.path, p) for p in self._prefixes)

@@ -10,6 +10,7 @@ from jupyter_skills.changes.diffs import diff
 from jupyter_skills.errors import Problem
 from jupyter_skills.sources.paths import join
 from jupyter_skills.sources.source import Edit
+from jupyter_skills.text import visible
 
 Status = Literal["applied", "pending", "rejected", "refused"]
 
@@ -60,7 +61,7 @@ class Change:
         return diff(self.edits(), self.top, limit)
 
     def __repr__(self) -> str:
-        return f"<Change {self.id}: {self.action} {self.path}, {self.status}>"
+        return visible(f"<Change {self.id}: {self.action} {self.path}, {self.status}>")
 
 
 class ChangeList(list[Change]):

@@ -9,7 +9,7 @@ from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.changes.change import Change, ChangeList
 from jupyter_skills.changes.ledger import Ledger
 from jupyter_skills.changes.mounts import Mounts
-from jupyter_skills.errors import UnavailableError
+from jupyter_skills.errors import Problem, UnavailableError
 from jupyter_skills.skill.files import is_manifest
 from jupyter_skills.skill.model import IMPORT_PREFIX
 from jupyter_skills.sources.paths import parents, relative, within
@@ -82,5 +82,6 @@ def gather(sources: Iterable[Source], read: Callable[[Source], Iterable[Change]]
             changes = {change.id: change for change in read(source)} | changes
         except UnavailableError as error:
             _log.info("The changes of %r cannot be read: %s", source.name, error)
-            problems.append(source.unavailable(error))
+            message = f"The history and requests of {source.name!r} are unavailable. {error}"
+            problems.append(Problem(source.path, None, "source-unavailable", "error", message))
     return ChangeList(changes.values(), problems)

@@ -96,7 +96,7 @@ class Changes(Result):
 
     @property
     def ok(self) -> bool:
-        return all(problem.severity != "error" for problem in self.problems)
+        return super().ok and all(problem.severity != "error" for problem in self.problems)
 
     def text(self) -> str:
         changes = (change.text() for change in self.changes)

@@ -41,11 +41,13 @@ def _run(words: list[str]) -> int:
             _print_json({"error": str(error), "problems": [_as_problem(error)]})
         return 2 if isinstance(error, UsageError) else 1
     if args.json:
-        _print_json(result.json())
+        _print_json(result.json_with_gaps())
     elif text := result.text():
         print(visible(text))
     sys.stdout.flush()
-    return 0 if result.ok else 1
+    for gap in () if args.json else result.gaps:
+        print(gap, file=sys.stderr)
+    return 0 if result.ok and not result.is_incomplete else 1
 
 
 def _print_json(value: object) -> None:

@@ -7,6 +7,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
 
+from jupyter_skills.commands.gaps import naming_gaps
 from jupyter_skills.errors import SkillError, did_you_mean
 
 
@@ -46,7 +47,7 @@ class VerbParser(Parser):
             summary = (verb.__doc__ or "").partition("\n")[0]
             parser = parsers.add_parser(name, help=summary, description=verb.__doc__)
             parser.add_argument("--json", action="store_true", help="give the result as JSON")
-            parser.set_defaults(run=verb.run)
+            parser.set_defaults(run=naming_gaps(name, verb.run))
             if hasattr(verb, "configure"):
                 verb.configure(parser)
 

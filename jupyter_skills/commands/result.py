@@ -2,12 +2,16 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any, ClassVar
 
 import jinja2
 from markupsafe import Markup, escape
+
+from jupyter_skills.errors import Problem
+from jupyter_skills.text import visible
 
 
 @dataclass(repr=False)
@@ -16,11 +20,22 @@ class Result(ABC):
 
     template: ClassVar[str]
     """The file in `templates/` that draws the result, which it knows as `result`."""
+    # These have no annotation, which would make them fields of each subclass.
+    gaps = tuple[Problem, ...]()
+    """The sources that could not be read, less those that the result's own `problems` name."""
+    is_incomplete = False
+
+    def note_gaps(self, gaps: Iterable[Problem], *, of_all: bool) -> None:
+        """Add the sources that could not be read. An answer `of_all` sources fails without one."""
+        gaps = list(gaps)
+        named = {(problem.path, problem.code) for problem in getattr(self, "problems", ())}
+        self.gaps = tuple(gap for gap in gaps if (gap.path, gap.code) not in named)
+        self.is_incomplete = of_all and any(gap.severity == "error" for gap in gaps)
 
     @property
     def ok(self) -> bool:
         """False if the answer is a failure, which the command line turns into exit code 1."""
-        return True
+        return not self.is_incomplete
 
     def json(self) -> dict[str, Any]:
         return asdict(self)
@@ -31,11 +46,17 @@ class Result(ABC):
     def html(self) -> str:
         return render(self.template, result=self)
 
+    def json_with_gaps(self) -> dict[str, Any]:
+        data = self.json()
+        if self.gaps:
+            data["problems"] = [*data.get("problems", ()), *map(asdict, self.gaps)]
+        return data
+
     def _repr_html_(self) -> str:
-        return self.html()
+        return self.html() + (render("gaps.html", gaps=self.gaps) if self.gaps else "")
 
     def __repr__(self) -> str:
-        return self.text()
+        return visible("\n".join([self.text(), *map(str, self.gaps)]))
 
 
 @dataclass(repr=False)
@@ -51,7 +72,7 @@ class Message(Result):
 
 def render(template: str, /, **values: object) -> str:
     """Fill in one of the templates. Values are escaped, so a skill's text stays text."""
-    markup = _templates().get_template(template).render(values)
+    markup = visible(_templates().get_template(template).render(values))
     # The classes keep MathJax from reading a pair of dollar signs as a formula.
     return f'<div class="jp-Skills-output tex2jax_ignore mathjax_ignore">{markup}</div>'
 

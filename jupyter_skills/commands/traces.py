@@ -19,7 +19,7 @@ class Traces(Result):
 
     @property
     def ok(self) -> bool:
-        return not self.failed
+        return super().ok and not self.failed
 
     def json(self) -> dict[str, Any]:
         runs = (

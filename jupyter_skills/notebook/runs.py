@@ -16,7 +16,7 @@ from jupyter_skills.agent.reporting.narration import ending
 from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.commands.result import Message
 from jupyter_skills.commands.traces import Traces
-from jupyter_skills.errors import SkillError
+from jupyter_skills.errors import Problem, SkillError
 from jupyter_skills.workspace import Workspace
 
 
@@ -30,6 +30,8 @@ class CellRun:
     variable: str | None = None
     trace: Trace | None = None
     carded: set[str] = field(default_factory=set)
+    gaps: list[Problem] = field(default_factory=list)
+    """The sources that were unavailable when it began or went on."""
     output: Any = field(default_factory=DisplayHandle)
     cell: contextvars.Context = field(default_factory=contextvars.copy_context)
     """Tells the kernel which cell a thread's output belongs to."""
@@ -71,6 +73,7 @@ class KernelRuns:
 
     def _follow(self, run: CellRun, go: Callable[..., Trace]) -> Trace:
         latest: list[Trace] = []
+        run.gaps = run.workspace.skills.unavailable
 
         def watch(trace: Trace) -> None:
             latest[:] = [trace]
@@ -91,7 +94,9 @@ class KernelRuns:
     def _draw(self, run: CellRun, trace: Trace, *notes: str) -> None:
         draw = run.output.update if run.trace else run.output.display
         run.trace = trace
-        draw(Traces([trace], list(notes)))
+        result = Traces([trace], list(notes))
+        result.note_gaps(run.gaps, of_all=False)
+        draw(result)
 
     def _await_approval(self, run: CellRun, trace: Trace) -> None:
         from jupyter_skills.notebook.widgets.request import show_request

@@ -82,11 +82,6 @@ class Readable(ABC):
     def missing(self, name: str) -> NotFoundError:
         return NotFoundError("There is no such file.", path=join(self.path, name))
 
-    def unavailable(self, error: SkillError) -> Problem:
-        """The problem with which a view says that it lacks this source's part."""
-        message = f"The source {self.name!r} is unavailable. {error}"
-        return Problem(self.path, None, "source-unavailable", "error", message)
-
 
 class Source(Readable):
     """A source that the gate can change."""

@@ -61,7 +61,9 @@ def test_approve_an_agents_write_and_see_the_run_finish(lab, root, ws):
     trace = lab.run("%%skill_agent\nKeep what you learned about tides.")
     expect(trace).to_contain_text("Paused")
     request = lab.sidebar.get_by_role("article")
-    expect(request).to_contain_text("agent main asks to write /skills/personal/tides/SKILL.md")
+    expect(request).to_contain_text(
+        "ada's agent main asks to write /skills/personal/tides/SKILL.md"
+    )
     button(request, "Approve").click()
     expect(trace).to_contain_text("The skill is saved.")
     expect(trace).to_contain_text("Finished")

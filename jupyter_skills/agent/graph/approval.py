@@ -105,6 +105,11 @@ def note_denial() -> None:
     _notes.get({}).update(status="denied")
 
 
+def note_gap(text: str) -> None:
+    """Add to the reply of the tool call in progress that it lacks something, and why."""
+    _notes.get({}).update(gap=text)
+
+
 @contextmanager
 def _noting() -> Iterator[dict[str, str]]:
     notes: dict[str, str] = {}
@@ -117,6 +122,8 @@ def _noting() -> Iterator[dict[str, str]]:
 
 def _with_notes(reply: Reply, notes: dict[str, str]) -> Reply:
     if notes and isinstance(reply, ToolMessage):
+        if gap := notes.pop("gap", None):
+            reply.content = f"{reply.text}\n\nThis answer is incomplete. {gap}"
         reply.response_metadata[_GATE] = notes
     return reply
 

@@ -1,8 +1,9 @@
 """`/skills` and `/memory` as an agent's file tools see them: through the gate."""
 
 import base64
+import logging
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import partial
 
 from deepagents.backends import CompositeBackend
@@ -11,12 +12,14 @@ from deepagents.backends import utils as stock
 
 from jupyter_skills import observation
 from jupyter_skills.agent.environment import AgentEnvironment
-from jupyter_skills.agent.graph.approval import note_denial, note_request, outcome
+from jupyter_skills.agent.graph.approval import note_denial, note_gap, note_request, outcome
 from jupyter_skills.agent.specs import AgentSpec
 from jupyter_skills.changes.change import Actor, Change
-from jupyter_skills.errors import DeniedError, NotFoundError, SkillError
+from jupyter_skills.errors import DeniedError, NotFoundError, SkillError, UnavailableError
 from jupyter_skills.skill.files import File, decode
 from jupyter_skills.sources.paths import MEMORY, SKILLS, normalise, relative, within
+
+_log = logging.getLogger(__name__)
 
 
 def composite(
@@ -38,6 +41,7 @@ class GateBackend(results.BackendProtocol):
     def ls(self, path: str) -> results.LsResult:
         try:
             folder = self._whole(path)
+            self._note_gaps(folder)
             paths = self._sources() if folder == SKILLS else self._files(folder)
         except SkillError as error:
             return results.LsResult(error=_report(error))
@@ -146,11 +150,16 @@ class GateBackend(results.BackendProtocol):
     def _search(self, pattern: str, paths: list[str]) -> Iterator[results.GrepMatch]:
         gate = self._env.library.gate
         for path in paths:
-            with suppress(SkillError):  # binary, too large, or gone
+            try:
                 lines = decode(gate.read(path).data, path).splitlines()
-                for number, line in enumerate(lines, 1):
-                    if pattern in line:
-                        yield {"path": path.removeprefix(self._top), "line": number, "text": line}
+            except SkillError as error:  # binary, too large, gone, or in a source that went down
+                _log.debug("A file is not searched: %s", error)
+                if isinstance(error, UnavailableError):
+                    note_gap(str(error))
+                continue
+            for number, line in enumerate(lines, 1):
+                if pattern in line:
+                    yield {"path": path.removeprefix(self._top), "line": number, "text": line}
 
     def _matching(self, pattern: str | None, folder: str) -> list[str]:
         paths = self._files(folder)
@@ -165,6 +174,7 @@ class GateBackend(results.BackendProtocol):
     def _files(self, folder: str) -> list[str]:
         """The files at or below a path that this agent may read."""
         library = self._env.library
+        self._note_gaps(folder)
         paths = library.gate.files(folder, checked=True)
         if not paths and folder != self._top:
             source, name = library.mounts.resolve(folder)
@@ -173,6 +183,12 @@ class GateBackend(results.BackendProtocol):
         if not paths and folder != self._top and f"{folder}/" not in self._sources():
             raise NotFoundError("There is no such file or folder.", path=folder)
         return paths
+
+    def _note_gaps(self, folder: str) -> None:
+        """Tell an agent that looks at all sources which of them cannot be read."""
+        view = self._env.agent_view(self._spec.prefixes)
+        if folder == SKILLS and (down := view.catalog().unavailable):
+            note_gap(" ".join(problem.message for problem in down))
 
     def _sources(self) -> list[str]:
         return [f"{path}/" for path in sources_of(self._env, self._spec)]

@@ -35,11 +35,14 @@ class SkillsMiddleware(_Fresh):
 
     def _amend(self, request: Request) -> Request:
         sources = [f"{path}/" for path in sources_of(self._env, self._spec)]
+        catalog = self._env.agent_view(self._spec.prefixes).catalog()
+        down = [problem.message for problem in catalog.unavailable]
+        sources = sources or [f"{problem.path}/" for problem in catalog.unavailable]
         if not sources:
             return request
-        catalog = self._env.agent_view(self._spec.prefixes).catalog()
         stock: Any = skills.SkillsMiddleware(backend=StateBackend(), sources=sources)
-        request = _apply(stock, request, skills_metadata=[_entry(s) for s in catalog.values()])
+        entries = [_entry(skill) for skill in catalog.values()]
+        request = _apply(stock, request, skills_metadata=entries, skills_load_errors=down)
         loaded = self._env.context.loaded if self._spec.name == MAIN else ()
         if bodies := [_body(catalog[name]) for name in loaded if name in catalog]:
             return with_instructions(request, "\n\n".join([LOADED_HEADING, _LOADED, *bodies]))

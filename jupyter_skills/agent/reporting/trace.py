@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from jupyter_skills.text import visible
+
 Status = Literal["running", "finished", "paused", "stopped", "failed"]
 State = Literal[
     "running", "done", "error", "denied", "pending", "applied", "rejected", "refused", "stopped"
@@ -93,4 +95,4 @@ class Trace:
         return narrate(self)
 
     def __repr__(self) -> str:
-        return self.text()
+        return visible(self.text())

@@ -19,6 +19,6 @@ def run(workspace: Workspace, args: Namespace) -> Changes:
     message = "Newest first. `restore ID` puts back what a change replaced."
     if not changes:
         message = "The history holds no such change."
-    if changes.problems:
+    if changes.problems or any(gap.code == "renamed-source" for gap in workspace.gaps):
         message = f"This list may lack the changes of a source. {message * bool(changes)}".strip()
     return Changes.of(message, changes)

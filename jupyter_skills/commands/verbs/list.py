@@ -4,7 +4,7 @@ import textwrap
 from argparse import Namespace
 from dataclasses import dataclass
 
-from jupyter_skills.catalog.catalog import HOW_TO_BEGIN
+from jupyter_skills.catalog.catalog import GAP_CODES, HOW_TO_BEGIN
 from jupyter_skills.commands.facts import Facts, SkillFacts, SourceFacts
 from jupyter_skills.commands.result import Result
 from jupyter_skills.errors import Problem
@@ -21,7 +21,8 @@ class SkillListing(Result):
 
     @property
     def hint(self) -> str:
-        return "" if self.skills else f"No skills are here yet. {HOW_TO_BEGIN}"
+        is_unknown = any(problem.code in GAP_CODES for problem in self.problems)
+        return "" if self.skills or is_unknown else f"No skills are here yet. {HOW_TO_BEGIN}"
 
     def of(self, source: SourceFacts) -> list[SkillFacts]:
         skills = (skill for skill in self.skills + self.shadowed if skill.source == source.name)

@@ -11,6 +11,6 @@ def run(workspace: Workspace, args: Namespace) -> Changes:
     message = "Answer each with `approve ID` or `reject ID`."
     if not requests:
         message = "No request is open."
-    if requests.problems:
+    if requests.problems or any(gap.code == "renamed-source" for gap in workspace.gaps):
         message = f"This list may lack the requests of a source. {message * bool(requests)}".strip()
     return Changes.of(message, requests)

@@ -17,13 +17,16 @@ def resume_all(workspace: Workspace, resume: Callable[[Trace], Trace]) -> Traces
     """Call `resume` for each run that can go on. One that fails holds up no other."""
     result = Traces([], [])
     paused = [run.trace for run in workspace.agents.paused.all()]
+    is_renamed = any(gap.code == "renamed-source" for gap in workspace.gaps)
     for trace in paused:
         about = f"The run “{' '.join(trace.prompt.split())[:60]}”"
-        if waiting := workspace.agents.waits_for(trace):
-            way = "Settle that with `approve` or `reject`."
-            result.notes.append(f"{about} still waits for {', '.join(waiting)}. {way}")
-            continue
         try:
+            for id in trace.requests if is_renamed else ():
+                workspace.requests.get(id)  # raises for one that lies under the old name
+            if waiting := workspace.agents.waits_for(trace):
+                way = "Settle that with `approve` or `reject`."
+                result.notes.append(f"{about} still waits for {', '.join(waiting)}. {way}")
+                continue
             result.runs.append(resume(trace))
             error = result.runs[-1].error
         except SkillError as refusal:

@@ -22,7 +22,7 @@ class Tested(Result):
 
     @property
     def ok(self) -> bool:
-        return all(outcome.ok for outcome in self.skills)
+        return super().ok and all(outcome.ok for outcome in self.skills)
 
     def text(self) -> str:
         lines = []

@@ -15,4 +15,4 @@ def run(shell: InteractiveShell, line: str) -> Any:
     parser = VerbParser("%skills", verbs, kernel_verbs)
     args = parser.parse_verb(parser.split(line))
     result = args.run(current_workspace(), args)
-    return result.json() if args.json and result is not None else result
+    return result.json_with_gaps() if args.json and result is not None else result

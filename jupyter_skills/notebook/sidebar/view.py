@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Hashable
 from pathlib import Path
 
+from jupyter_skills.changes.change import Change
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.verbs.agents import tree
 from jupyter_skills.errors import Problem, SkillError
@@ -71,7 +72,11 @@ class View:
         skills = SkillList(workspace, places)
         problems = [*problems, *skills.strays, *workspace.library.memory_problems()]
         sandbox = workspace.sandboxes.status()
-        changes = self._latest_changes()
+        pending, history = workspace.pending, workspace.history(limit=HISTORY_LENGTH)
+        changes = self._facts_of([*pending, *history])
+        # These stand above every section, as each may lack what such a source holds.
+        problems += dict.fromkeys([*pending.problems, *history.problems])
+        problems += workspace.library.storage_problems()
         return protocol.State(
             workspace=self._origin(places, problems),
             usable=True,
@@ -112,9 +117,8 @@ class View:
             problems=[places.problem(problem) for problem in problems],
         )
 
-    def _latest_changes(self) -> list[ChangeFacts]:
-        """The requests and the latest history. Each diff is made only once."""
-        changes = [*self.workspace.pending, *self.workspace.history(limit=HISTORY_LENGTH)]
+    def _facts_of(self, changes: list[Change]) -> list[ChangeFacts]:
+        """Describe the changes that are shown. Each diff is made only once."""
         keyed = {(change.id, change.status): change for change in changes}
         self._changes = {
             key: self._changes.get(key) or ChangeFacts.of(change) for key, change in keyed.items()

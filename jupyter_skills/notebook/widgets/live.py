@@ -5,10 +5,12 @@ from typing import Any
 import ipywidgets
 from IPython.display import display
 
+from jupyter_skills.text import visible
+
 
 def show(widget: Any, html: str, text: str) -> None:
     """Display a widget, beside HTML and text for wherever no kernel is behind it."""
-    bundle = {**widget._repr_mimebundle_(), "text/html": html, "text/plain": text}
+    bundle = {**widget._repr_mimebundle_(), "text/html": html, "text/plain": visible(text)}
     display(bundle, raw=True)
 
 

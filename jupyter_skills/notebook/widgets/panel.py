@@ -69,12 +69,16 @@ class Panel:
         return self._run({"Skills": "list", "Permissions": "can"}.get(title, title.lower()))
 
     def _draw_requests(self) -> str:
+        requests = self._workspace.pending
         self._cards = {
             request.id: self._cards.get(request.id) or RequestCard(self._workspace, request)
-            for request in self._workspace.pending
+            for request in requests
         }
         self._requests.children = [card.widget for card in self._cards.values()]
-        return "" if self._cards else Message("No request is open.").html()
+        gaps = {gap.path: gap for gap in [*self._workspace.gaps, *requests.problems]}
+        result = Message("" if requests or gaps else "No request is open.")
+        result.note_gaps(gaps.values(), of_all=True)
+        return result._repr_html_()
 
     def _decide(self, change: object) -> None:
         try:
@@ -85,7 +89,7 @@ class Panel:
 
     def _run(self, *words: str) -> str:
         args = self._parser.parse_verb(list(words))
-        return str(args.run(self._workspace, args).html())
+        return str(args.run(self._workspace, args)._repr_html_())
 
     def _button(self, label: str, action: Callable[[], object]) -> Any:
         def click(button: object) -> None:

@@ -65,10 +65,15 @@ function Request(props: ISectionProps & { request: IChange }) {
 
 /** The latest changes through the gate, newest first. */
 export function History({ state }: ISectionProps) {
+  const unread = state.workspace.problems.some(
+    ({ code }) => code === 'source-unavailable' || code === 'renamed-source'
+  );
   if (!state.history.length) {
     return (
       <p className="jp-Skills-empty">
-        No changes yet. Writes by agents, magics and this sidebar appear here.
+        {unread
+          ? 'The history of a source is not shown. The problem above says why.'
+          : 'No changes yet. Writes by agents, magics and this sidebar appear here.'}
       </p>
     );
   }
