@@ -108,12 +108,11 @@ def subject_words(skill: Skill) -> list[str]:
 
 
 def omissions(catalog: Catalog) -> str:
-    """Sentences, each led by a space, on the skills that a search of the catalog did not see."""
-    down = [f" {p.message}" for p in catalog.source_problems if p.severity == "error"]
+    """A sentence, led by a space, on the skills that a search of the catalog did not see."""
     if count := len(catalog.broken):
         broken = "skill that cannot load was" if count == 1 else "skills that cannot load were"
-        down.append(f" {count:,} {broken} left out; `check` says why.")
-    return "".join(down) or ("" if catalog else f" There are no skills yet. {HOW_TO_BEGIN}")
+        return f" {count:,} {broken} left out; `check` says why."
+    return "" if catalog or catalog.source_problems else f" There are no skills yet. {HOW_TO_BEGIN}"
 
 
 class _Index:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jupyter_skills.changes.rules import Rule
+from jupyter_skills.config.codes import wrong_entry
 from jupyter_skills.config.model import DEFAULT_SOURCES, Config, SourceSpec
 from jupyter_skills.errors import did_you_mean
 from jupyter_skills.skill.files import MANIFEST
@@ -37,6 +38,9 @@ def mistakes(config: Config, root: Path, *, default_sources: bool) -> Iterator[M
     for index, rule in enumerate(config.permissions):
         yield from _rule(("permissions", index), rule, folders)
     yield from _subagents(config, folders)
+    for index, entry in enumerate(config.check.ignore):
+        if reason := wrong_entry(entry):
+            yield Mistake(("check", "ignore", index), reason)
 
 
 def _sources(config: Config) -> Iterator[Mistake]:

@@ -60,6 +60,14 @@ class SubagentConfig:
 
 
 @dataclass(frozen=True)
+class CheckConfig:
+    """What `check` reports."""
+
+    ignore: tuple[str, ...] = ()
+    """The problems that it leaves out, each as `CODE` or `CODE:SKILL`."""
+
+
+@dataclass(frozen=True)
 class Config:
     """A workspace's settings, with the defaults filled in."""
 
@@ -74,5 +82,6 @@ class Config:
     """How often an agent may call its model in one run."""
     conversations: str = "sqlite"
     """Where the agent's checkpoints are kept: `sqlite`, or `$NAME` of a variable with a URL."""
+    check: CheckConfig = CheckConfig()
     interpreter: InterpreterConfig = InterpreterConfig()
     sandbox: SandboxConfig = SandboxConfig()

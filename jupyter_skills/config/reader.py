@@ -13,6 +13,7 @@ import yaml
 from jupyter_skills.changes.rules import Rule
 from jupyter_skills.config.checks import Mistake, mistakes
 from jupyter_skills.config.model import (
+    CheckConfig,
     Config,
     InterpreterConfig,
     SandboxConfig,
@@ -30,6 +31,7 @@ _MAPPINGS: dict[tuple[object, int], type] = {
     ("sources", 2): SourceSpec,
     ("permissions", 2): Rule,
     ("subagents", 2): SubagentConfig,
+    ("check", 1): CheckConfig,
     ("interpreter", 1): InterpreterConfig,
     ("sandbox", 1): SandboxConfig,
 }

@@ -66,6 +66,8 @@ class Fields:
         description = self._prose("description")
         if not description:
             message = "There is no description. Say what the skill does, and when to use it."
+            if slip := next((key for key in self._values if _meant(key) == "description"), None):
+                message = f"There is no description. Did you mean `description` by `{slip}`?"
             self._report(("description",), "missing-description", message, "error")
             return BrokenSkill(self._home, tuple(self._problems))
         self._check_spelling()
@@ -182,7 +184,9 @@ class Fields:
     def _extra(self) -> dict[str, Any]:
         extra = {name: value for name, value in self._values.items() if name not in KNOWN}
         for name in extra:
-            self._report((name,), "unknown-key", *_about_key(name))
+            meant = _meant(name)
+            about = _about_key(name, None if meant in self._values else meant)
+            self._report((name,), "unknown-key", *about)
         return extra
 
     def _check_spelling(self) -> None:
@@ -225,8 +229,7 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-@lru_cache(maxsize=256)
-def _about_key(name: str) -> tuple[str, Severity]:
+def _about_key(name: str, meant: str | None) -> tuple[str, Severity]:
     """Explain a key from outside the specification. A slip that costs an effect is a warning."""
     if name in _HONOURED or name in _CLAUDE_CODE:
         effect = _HONOURED.get(name, "It is kept, and has no effect here.")
@@ -234,12 +237,17 @@ def _about_key(name: str) -> tuple[str, Severity]:
     message = f"`{name}` is not in the specification. It is kept, and has no effect here."
     if name == "entrypoint":
         return f"{message} Move it under `metadata`.", "warning"
+    if not meant:
+        return message, "note"
+    return f"{message} Did you mean {meant!r}?", "note" if meant in _CLAUDE_CODE else "warning"
+
+
+@lru_cache(maxsize=256)
+def _meant(name: str) -> str | None:
+    """The key that a mistyped one was meant to be."""
     keys = {_letters(key): key for key in (*KNOWN, *_HONOURED, *_CLAUDE_CODE)}
     near = get_close_matches(_letters(name), keys, n=1, cutoff=0.85)
-    if not near:
-        return message, "note"
-    meant = keys[near[0]]
-    return f"{message} Did you mean {meant!r}?", "note" if meant in _CLAUDE_CODE else "warning"
+    return keys[near[0]] if near and keys[near[0]] != name else None
 
 
 def _letters(key: str) -> str:

@@ -223,6 +223,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     ("text", "line", "code", "cause"),
     [
         (CLEAN.replace(" Reads tide tables.", ""), 3, "missing-description", "no description"),
+        (CLEAN.replace("description", "descripton"), 1, "missing-description", "by `descripton`"),
         (CLEAN.replace("tables", "tablés").encode("cp1252"), 3, "encoding", "encoding"),
         (CLEAN.encode("utf-16"), 1, "encoding", "encoding"),
         (CLEAN.encode("utf-16-le"), 1, "encoding", "encoding"),
@@ -236,7 +237,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         (f"---\na: {'[' * 50_000}\n---\n", 2, "limit", "32 levels"),
         (f"---\na: {'x' * 200_000}\n---\n", 1, "limit", "131,072 characters"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_what_cannot_load_says_why_and_where(text, line, code, cause):
     skill = read(text)

@@ -1,11 +1,13 @@
 """One skill's files, each read once for all the checks."""
 
-from contextlib import suppress
+import logging
 
-from jupyter_skills.errors import Problem, Severity, SkillError
+from jupyter_skills.errors import LimitError, NotFoundError, Problem, Severity, SkillError
 from jupyter_skills.skill.model import SkillLocation
 
 MAX_CHECKED_BYTES = 8 * 2**20
+
+_log = logging.getLogger(__name__)
 
 
 class Bundle:
@@ -16,9 +18,23 @@ class Bundle:
         self.names = home.files.fingerprints().keys()
         self.data: dict[str, bytes] = {}
         """The content of each file that can be read and is not too large to check."""
+        self.sizes: dict[str, int] = {}
+        """The size of each file that can be read."""
+        self.problems: list[Problem] = []
+        """The files that cannot be read, which a run or a pack would fail on."""
         for name in self.names:
-            with suppress(SkillError):
-                self.data[name] = home.files.read(name, MAX_CHECKED_BYTES).data
+            try:
+                data = home.files.read(name).data
+            except NotFoundError:
+                _log.debug("%s went while it was checked", home.locate(name))
+            except SkillError as error:
+                code = "limit" if isinstance(error, LimitError) else "unreadable"
+                if name != home.manifest:  # which discovery has reported
+                    self.problems.append(self.problem(name, 1, code, error.message))
+            else:
+                self.sizes[name] = len(data)
+                if len(data) <= MAX_CHECKED_BYTES:
+                    self.data[name] = data
 
     def has(self, name: str) -> bool:
         """Whether the skill has a file or a folder of this name, in this very letter case."""

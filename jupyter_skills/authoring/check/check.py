@@ -9,6 +9,7 @@ from typing import TypeVar
 from jupyter_skills.authoring.check.checker import Checker, Report
 from jupyter_skills.authoring.check.fixer import Fix, fix
 from jupyter_skills.authoring.check.selection import Group, select
+from jupyter_skills.config.codes import ignores
 from jupyter_skills.errors import Problem
 from jupyter_skills.skill.files import is_manifest
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
@@ -24,23 +25,37 @@ class CheckResult:
     problems: list[Problem] = field(default_factory=list)
     """Those of the sources, and then those of each report."""
     fixes: list[Fix] = field(default_factory=list)
+    ignored: int = 0
 
 
 def check(
-    workspace: Workspace, targets: Sequence[str] = (), *, repair: bool = False
+    workspace: Workspace,
+    targets: Sequence[str] = (),
+    *,
+    repair: bool = False,
+    ignore: Sequence[str] = (),
 ) -> CheckResult:
-    """Check the skills that `targets` mean. With `repair`, report what is left afterwards."""
+    """Check skills, running none of their code.
+
+    Args:
+        workspace: Whose skills names mean.
+        targets: Names, virtual paths and folders. With none, all the skills that are here.
+        repair: Whether to make the safe repairs first, and report what is left.
+        ignore: More entries for `check.ignore`.
+    """
     result = CheckResult()
     with ExitStack() as opened:
         groups = select(workspace, targets, opened)
         if repair:
             for group in groups:
-                fixes = _fix(workspace, group)
+                fixes = _fix(group, _checker(workspace, group, ignore))
                 result.fixes += (_seen_from(workspace, group, each) for each in fixes)
             groups = select(workspace, _still(targets, groups), opened)
         for group in groups:
-            checker = _checker(workspace, group)
-            result.problems += (_seen_from(workspace, group, each) for each in group.problems)
+            checker = _checker(workspace, group, ignore)
+            kept = [each for each in group.problems if not ignores(checker.ignore, each.code)]
+            result.problems += (_seen_from(workspace, group, each) for each in kept)
+            result.ignored += len(group.problems) - len(kept)
             for path in sorted(group.skills):
                 report = checker.check(group.skills[path])
                 problems = [_seen_from(workspace, group, each) for each in report.problems]
@@ -48,15 +63,15 @@ def check(
                     _seen_from(workspace, group, replace(report, problems=problems))
                 )
                 result.problems += problems
+                result.ignored += report.ignored
     return result
 
 
-def _checker(workspace: Workspace, group: Group) -> Checker:
-    return Checker(group.workspace or workspace, group.catalog)
+def _checker(workspace: Workspace, group: Group, ignore: Sequence[str]) -> Checker:
+    return Checker(group.workspace or workspace, group.catalog, ignore)
 
 
-def _fix(workspace: Workspace, group: Group) -> Iterator[Fix]:
-    checker = _checker(workspace, group)
+def _fix(group: Group, checker: Checker) -> Iterator[Fix]:
     gate = group.workspace.library.gate if group.workspace else None
     for skill in group.skills.values():
         if isinstance(skill, Skill) and (problems := checker.check(skill).problems):

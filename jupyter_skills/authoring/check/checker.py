@@ -1,20 +1,20 @@
-"""Runs every check on a skill, and gives the two verdicts."""
+"""Runs every check on a skill, and gives the verdicts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from jupyter_skills.authoring.check import stock
+from jupyter_skills.authoring.check import stock, upload
 from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.check.description import DescriptionChecker
 from jupyter_skills.authoring.check.determinism import check_determinism
-from jupyter_skills.authoring.check.instructions import check_instructions
-from jupyter_skills.authoring.check.syntax import check_syntax
+from jupyter_skills.authoring.check.references import ReferenceChecker, check_length
+from jupyter_skills.authoring.check.syntax import SAMPLES, check_syntax, excused
 from jupyter_skills.authoring.check.text import check_text
 from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.config.codes import ignores
 from jupyter_skills.errors import Problem, Severity
 from jupyter_skills.interpreter.analysis import analyse
-from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.skill.model import BrokenSkill, Skill
 from jupyter_skills.workspace import Workspace
 
@@ -40,23 +40,27 @@ class Report:
     meets_spec: bool
     stock: stock.Verdict
     stock_reason: str
+    upload: upload.Verdict
+    """Whether claude.ai would take the skill's pack."""
+    upload_reason: str
     problems: list[Problem]
+    ignored: int
+    """How many more problems it has, which `check.ignore` names."""
 
 
 class Checker:
     """Checks skills beside the others of a catalog, which is the workspace's or a collection's.
 
-    A collection may import the workspace's skills, as it would once installed.
+    A collection may import the workspace's skills, as it would once installed. `ignore` adds to
+    the workspace's `check.ignore`.
     """
 
-    def __init__(self, workspace: Workspace, catalog: Catalog) -> None:
+    def __init__(self, workspace: Workspace, catalog: Catalog, ignore: Sequence[str] = ()) -> None:
         self._workspace = workspace
         self._catalog = catalog
         self._descriptions = DescriptionChecker(catalog)
-
-    @cached_property
-    def _parser(self) -> Engine:
-        return self._workspace.interpreter.parser
+        self._parser = workspace.interpreter.parser
+        self.ignore = (*workspace.config.check.ignore, *ignore)
 
     def catalog(self) -> Catalog:
         return self._catalog
@@ -67,40 +71,68 @@ class Checker:
 
     def check(self, skill: Skill | BrokenSkill) -> Report:
         home = skill.home
+        name = skill.name if isinstance(skill, Skill) else home.folder_name
         bundle = Bundle(home)
         verdict = stock.judge(skill, bundle.data.get(home.manifest))
-        problems = [*skill.problems, *check_text(bundle)]
+        uploaded = upload.judge(skill, bundle)
+        found = [*skill.problems, *bundle.problems, *uploaded.problems, *check_text(bundle)]
         if isinstance(skill, Skill):
-            problems += (*self._further(skill, bundle), *_unexplained(skill, verdict))
+            found += (*self._further(skill, bundle), *_unexplained(skill, verdict))
+        if _is_sample(skill):
+            found = [replace(p, severity="warning") if p.severity == "error" else p for p in found]
+        problems = [p for p in found if not ignores(self.ignore, p.code, name)]
         manifest = home.locate()
-        problems.sort(key=lambda found: (found.path != manifest, found.path, found.line or 0))
+        problems.sort(key=lambda each: (each.path != manifest, each.path, each.line or 0))
         return Report(
-            name=skill.name if isinstance(skill, Skill) else home.folder_name,
+            name=name,
             path=home.location,
             meets_spec=isinstance(skill, Skill) and _meets_spec(skill),
             stock=verdict.verdict,
             stock_reason=verdict.reason,
-            problems=[found if found.line else replace(found, line=1) for found in problems],
+            upload=uploaded.verdict,
+            upload_reason=uploaded.reason,
+            problems=[each if each.line else replace(each, line=1) for each in problems],
+            ignored=len(found) - len(problems),
         )
 
     def _further(self, skill: Skill, bundle: Bundle) -> Iterator[Problem]:
         if skill.name in self._catalog:
             yield from self._catalog.problems_of(skill)[len(skill.problems) :]
         yield from self._descriptions.problems(skill)
-        yield from check_instructions(skill, bundle)
+        yield from check_length(skill)
+        yield from ReferenceChecker(skill, bundle, self._owner).problems()
         reached: Sequence[str] = ()
-        parser = self._parser
         if skill.entrypoint:
-            analysis = analyse(skill, self, parser)
+            analysis = analyse(skill, self, self._parser)
             reached = analysis.files
-            yield from analysis.problems
+            names = {skill.locate(name): name for name in reached}
+            for problem in analysis.problems:
+                name = names.get(problem.path) if problem.code == "syntax" else None
+                yield excused(bundle, name, problem, "warning") if name else problem
             yield from check_determinism(bundle, reached)
-        yield from check_syntax(skill, bundle, reached, parser)
+        yield from check_syntax(skill, bundle, reached, self._parser)
+
+    def _owner(self, path: str) -> str | None:
+        return self._owners.get(path)
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        """For the path of each file, the first skill that has one."""
+        skills = reversed(self._catalog.all)
+        return {name: skill.name for skill in skills for name in skill.files.fingerprints()}
 
 
 def check_skill(skill: Skill | BrokenSkill, workspace: Workspace) -> Report:
     """Check one of a workspace's skills."""
     return Checker(workspace, workspace.skills).check(skill)
+
+
+def _is_sample(skill: Skill | BrokenSkill) -> bool:
+    """Whether the skill lies among another's samples or a test's, where it may be meant to fail."""
+    above = skill.home.location.rpartition("/")[0] + "/"
+    if any(problem.code == "nested-skill" for problem in skill.problems):
+        return bool(SAMPLES.search(above))
+    return any(p.code == "grouping-folder" for p in skill.problems) and "/fixtures/" in above
 
 
 def _meets_spec(skill: Skill) -> bool:

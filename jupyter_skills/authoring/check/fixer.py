@@ -54,7 +54,8 @@ def _edits(
 ) -> Iterator[tuple[Edit, list[str]]]:
     home = skill.home
     file = home.files.read(home.manifest)
-    data, codes = repair(file.data, home, lambda skill: _may_name(skill, catalog))
+    wanted = {problem.code for problem in problems}
+    data, codes = repair(file.data, home, wanted, lambda skill: _may_name(skill, catalog))
     if codes:
         yield Edit(home.manifest, file, file._replace(data=data)), codes
     scripts = {problem.path for problem in problems if problem.code == "shell-line-ends"}

@@ -1,7 +1,8 @@
 """The safe repairs of a `SKILL.md`. Each changes one thing, and leaves every other byte."""
 
+import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from typing import Any
 
@@ -15,29 +16,34 @@ from jupyter_skills.skill.parser import parse
 from jupyter_skills.skill.yaml_text import YamlError, load
 
 _MAX_ROUNDS = 100
+_log = logging.getLogger(__name__)
 
 
 def repair(
-    data: bytes, home: SkillLocation, may_name: Callable[[Skill], bool]
+    data: bytes, home: SkillLocation, wanted: Container[str], may_name: Callable[[Skill], bool]
 ) -> tuple[bytes, list[str]]:
     """Return the repaired file, and the code of each problem that is gone from it.
 
-    `may_name` says whether the skill may be given the name of its folder.
+    Only problems whose code is `wanted` are repaired. `may_name` says whether the skill may be
+    given the name of its folder.
     """
     codes: list[str] = []
     skill = parse(data, home)
     while isinstance(skill, Skill) and len(codes) < _MAX_ROUNDS:
         for problem in skill.problems:
-            change = _REPAIRS.get(problem.code)
+            change = _REPAIRS.get(problem.code) if problem.code in wanted else None
             if change is _name and not (is_valid_name(home.folder_name) and may_name(skill)):
                 continue
-            with suppress(YamlError):
-                if change and (text := change(_Text(data.decode(), skill), problem)):
-                    changed = parse(text.encode(), home)
-                    if isinstance(changed, Skill) and _is_better(changed, skill, problem.code):
-                        data, skill = text.encode(), changed
-                        codes.append(problem.code)
-                        break
+            try:
+                text = change and change(_Text(data.decode(), skill), problem)
+            except YamlError as error:
+                _log.debug("%s waits for another repair of %s: %s", problem.code, home.path, error)
+                continue
+            changed = parse(text.encode(), home) if text else None
+            if text and isinstance(changed, Skill) and _is_better(changed, skill, problem.code):
+                data, skill = text.encode(), changed
+                codes.append(problem.code)
+                break
         else:
             break
     return data, codes

@@ -1,4 +1,4 @@
-"""Finds what should not be in any of a skill's files: invisible characters, keys and tokens."""
+"""Finds what should not be in any of a skill's files, such as invisible characters and keys."""
 
 import re
 import unicodedata
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from jupyter_skills.authoring.check.bundle import Bundle, line_at
-from jupyter_skills.errors import Problem
+from jupyter_skills.errors import Problem, SkillError
+from jupyter_skills.skill.files import decode
 
 MAX_REPORTS = 5
 
@@ -38,21 +39,68 @@ _ASSIGNED = re.compile(
     r"(?=[\w+/-]*\d)([A-Za-z0-9][\w+/-]{23,}+)(?![.(])|Bearer (?=[\w.-]*\d)([\w.-]{32,})",
     re.IGNORECASE | re.ASCII,
 )
-_STAND_IN = re.compile(r"(?i)example|your|xxxx|placeholder|dummy|redacted|^0x|(?:[a-z]+[_-]){3}")
+_STAND_IN = re.compile(
+    r"(?i)example|your|xxxx|placeholder|dummy|redacted|^0x|(?:[a-z]+[_-]){3}|12345678|a1b2c3|\.\.\.$"
+)
 # Every key has a long run of these, and prose has none. Finding one is faster than any pattern.
 _KEY_BYTES = bytes(
     ord("k") if chr(byte) in "_-+/" or bytes([byte]).isalnum() else ord(" ") for byte in range(256)
 )
 _SHORTEST_KEY = b"k" * 20
 
+_HOME = re.compile(rb"(?:/Users|/home|[A-Z]:\\+Users)[/\\]+([\w.-]+)[/\\]")
+# Stand-ins for a name, and the accounts of containers and CI, which are alike on every machine.
+_NOBODY = re.compile(
+    rb"(?i)(?:.*(?:user|name|your|example)|\.\.\.).*|me|you|foo|x+|shared|public|default|agent|app"
+    rb"|claude|codespace|dev|jovyan|linuxbrew|node|oai|runner|sandbox|ubuntu|vscode"
+)
+_CONFLICT = re.compile(rb"^<{7} .*\n(?:.*\n)*?={7}\r?\n", re.MULTILINE)
+
 
 def check_text(bundle: Bundle) -> Iterator[Problem]:
     for name, data in bundle.data.items():
+        if name.lower().endswith(".md") and name != bundle.home.manifest:
+            yield from _encoding(bundle, name)
         if b"\0" in data:
             continue
-        if name.lower().endswith(_READ_OR_RUN) and not data.isascii():
-            yield from islice(_invisible(bundle, name), MAX_REPORTS)
+        if data.startswith(b"version https://git-lfs."):
+            message = "This is Git LFS's pointer to a file, and not the file. Run `git lfs pull`."
+            yield bundle.problem(name, 1, "lfs-pointer", message)
+        if name.lower().endswith(_READ_OR_RUN):
+            if not data.isascii():
+                yield from islice(_invisible(bundle, name), MAX_REPORTS)
+            if name == bundle.home.manifest or name.startswith("scripts/"):
+                yield from islice(_home_paths(bundle, name), 1)
+            yield from _conflict(bundle, name)
         yield from islice(_secrets(bundle, name), MAX_REPORTS)
+
+
+def _encoding(bundle: Bundle, name: str) -> Iterator[Problem]:
+    try:
+        decode(bundle.data[name], name)
+    except SkillError as error:
+        message = "The file's encoding is not UTF-8, so an agent cannot read it. Save it as UTF-8."
+        yield bundle.problem(name, error.line or 1, "encoding", message)
+
+
+def _home_paths(bundle: Bundle, name: str) -> Iterator[Problem]:
+    data = bundle.data[name]
+    for found in _HOME.finditer(data) if b"Users" in data or b"/home/" in data else ():
+        before = data[max(0, found.start() - 1) : found.start()]
+        if not before.isalnum() and not _NOBODY.fullmatch(found[1]):  # as in a URL
+            message = f"`{found[0].decode()}` is a folder of one person's machine. Use a path from"
+            message += " the skill's folder, or take it as an argument."
+            line = data.count(b"\n", 0, found.start()) + 1
+            yield bundle.problem(name, line, "local-path", message)
+
+
+def _conflict(bundle: Bundle, name: str) -> Iterator[Problem]:
+    data = bundle.data[name]
+    start = data.find(b"\n<<<<<<< ") + 1
+    # In a block of code, the marks are a sample of a conflict.
+    if start and _CONFLICT.match(data, start) and data.count(b"\n```", 0, start) % 2 == 0:
+        message = "A merge conflict is still marked here. Resolve it."
+        yield bundle.problem(name, data.count(b"\n", 0, start) + 1, "merge-conflict", message)
 
 
 def _invisible(bundle: Bundle, name: str) -> Iterator[Problem]:
