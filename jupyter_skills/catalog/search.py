@@ -165,11 +165,11 @@ class Similarity:
     """
 
     def __init__(self, skills: Mapping[str, Skill]) -> None:
-        self._words = {
+        self.words = {
             name: subject_words(skill) for name, skill in skills.items() if skill.model_invocable
         }
-        self._stems = stems({word for each in self._words.values() for word in each})
-        counts = {n: Counter(map(self._stems.__getitem__, each)) for n, each in self._words.items()}
+        self._stems = stems({word for each in self.words.values() for word in each})
+        counts = {n: Counter(map(self._stems.__getitem__, each)) for n, each in self.words.items()}
         having = Counter(stem for stemmed in counts.values() for stem in stemmed)
         rarity = {stem: math.log(1 + len(counts) / max(n, 2)) for stem, n in having.items()}
         self._vectors = {name: _unit_vector(stemmed, rarity) for name, stemmed in counts.items()}
@@ -192,6 +192,8 @@ class Similarity:
             for other, theirs in sharers:
                 partial[other] += weight * theirs
         partial.pop(name, None)
+        if not partial:
+            return {}
         least = floor - math.sqrt(max(unseen, 0)) - 0.001  # the unseen words add at most their root
         hopeful = [other for other, score in partial.items() if score >= least]
         hopeful.sort(key=partial.__getitem__, reverse=True)
@@ -201,7 +203,7 @@ class Similarity:
 
     def pair(self, a: str, b: str) -> Overlap:
         one, other = self._vectors[a], self._vectors[b]
-        spelled = {self._stems[word]: word for word in reversed(self._words[a])}
+        spelled = {self._stems[word]: word for word in reversed(self.words[a])}
         shared = (stem for stem in one if stem in other)
         heaviest = heapq.nlargest(_SHOWN_WORDS, shared, key=lambda s: one[s] * other[s])
         return Overlap(a, b, self._score(a, b), tuple(spelled[stem] for stem in heaviest))

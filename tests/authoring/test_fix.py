@@ -100,3 +100,14 @@ def test_a_deny_rule_holds(root, cli):
     write(root, {"skills/shared/tide/SKILL.md": text})
     assert "not fixed: Writing /skills/shared/tide/SKILL.md is denied" in cli("check --fix")
     assert (root / "skills/shared/tide/SKILL.md").read_text() == text
+
+
+def test_the_whole_fix_is_one_act(root, ws, cli):
+    files = {"tide/SKILL.md": manifest("Tide"), "tide/a.sh": "a\r\n", "wind/a.sh": "a\r\n"}
+    write(root / "skills", {**files, "wind/SKILL.md": manifest("wind")})
+    cli("check --fix")
+    acts = [change.act for change in ws.history()]
+    assert acts == acts[:1] * 3
+    cli("restore tide")
+    now = [(root / "skills" / name).read_bytes().decode() for name in files]
+    assert now == [manifest("Tide"), "a\r\n", "a\n"]

@@ -26,6 +26,7 @@ FIELDS = [
     *("", "license:\n", "license: 2.0\n", "compatibility: Linux\n", "hooks:\n  a: [1]\n"),
     *("metadata:\n  version: 1.10\n", "metadata:\n  draft: no\n", "metadata:\n  at: 2026-02-30\n"),
     *("metadata: {coast: north}\n", "metadata:\n  a: [1]\n", "metadata: text\n"),
+    *("metadata:\n  a: b\n", "metadata:\n  no: b\n", "metadata:\n  b: Null\n", "license: NULL\n"),
     *("allowed-tools: [Read, Bash]\n", "allowed-tools: Read, Bash\n", "allowed-tools: Bash(a *)\n"),
 ]
 SAVED = [
@@ -79,7 +80,11 @@ def test_on_files_as_authors_write_them(root, ws):
 @pytest.mark.parametrize(
     "field",
     [
-        *(field for field in FIELDS if not field.startswith(("metadata: text", "metadata:\n  a"))),
+        *(
+            field
+            for field in FIELDS
+            if not field.startswith(("metadata: text", "metadata:\n  a: ["))
+        ),
         *("allowed-tools:\n  - Read\n", "allowed-tools: []\n", "metadata: {}\n"),
         *("license: &a MIT\n", "license: !!str MIT\n", "license: A\nlicense: B\n"),
         *("when_to_use: At sea.\n", f"compatibility: {'x' * 501}\n"),

@@ -9,6 +9,7 @@ from typing import TypeVar
 from jupyter_skills.authoring.check.checker import Checker, Report
 from jupyter_skills.authoring.check.fixer import Fix, fix
 from jupyter_skills.authoring.check.selection import Group, select
+from jupyter_skills.changes.change import new_act
 from jupyter_skills.config.codes import ignores
 from jupyter_skills.errors import Problem
 from jupyter_skills.skill.files import is_manifest
@@ -47,8 +48,9 @@ def check(
     with ExitStack() as opened:
         groups = select(workspace, targets, opened)
         if repair:
+            act = new_act()
             for group in groups:
-                fixes = _fix(group, _checker(workspace, group, ignore))
+                fixes = _fix(group, _checker(workspace, group, ignore), act)
                 result.fixes += (_seen_from(workspace, group, each) for each in fixes)
             groups = select(workspace, _still(targets, groups), opened)
         for group in groups:
@@ -71,11 +73,11 @@ def _checker(workspace: Workspace, group: Group, ignore: Sequence[str]) -> Check
     return Checker(group.workspace or workspace, group.catalog, ignore)
 
 
-def _fix(group: Group, checker: Checker) -> Iterator[Fix]:
-    gate = group.workspace.library.gate if group.workspace else None
+def _fix(group: Group, checker: Checker, act: str) -> Iterator[Fix]:
+    gate = group.workspace.gate if group.workspace else None
     for skill in group.skills.values():
         if isinstance(skill, Skill) and (problems := checker.check(skill).problems):
-            done = fix(skill, problems, group.catalog, gate)
+            done = fix(skill, problems, group.catalog, gate, act)
             if done.codes or done.refused:
                 yield done
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.catalog.search import Similarity, subject_words
+from jupyter_skills.catalog.words import words
 from jupyter_skills.errors import Problem, Severity
 from jupyter_skills.skill.model import Skill
 
@@ -32,12 +33,14 @@ class DescriptionChecker:
         if not skill.model_invocable:
             return
         line = skill.lines.get(("description",), 1)
-        subject = subject_words(skill)
+        name = self._names.get(skill.path)
+        subject = self._similarity.words[name] if name else subject_words(skill)
         if all(map(_VAGUE.fullmatch, subject)) or _UNFINISHED.match(skill.description):
             message = "The description gives a model nothing to choose the skill by."
             message += " Say what it does, and when to use it, in the words that a user would."
             yield Problem(skill.locate(), line, "vague-description", "warning", message)
-        elif (name := self._names.get(skill.path)) and not _repeats_name(skill):
+        # A description that only repeats the name, as a new skill's does, is as distinct as that.
+        elif name and not set(subject) <= set(words(skill.name)):
             for other, score in self._similarity.rivals(name, COMPETING, limit=1).items():
                 severity: Severity = "warning" if score >= NEAR_COPY else "note"
                 message = f"The description is {score:.0%} like that of {other!r}, so a model may"
@@ -52,8 +55,3 @@ class DescriptionChecker:
     @cached_property
     def _similarity(self) -> Similarity:
         return Similarity(self._catalog)
-
-
-def _repeats_name(skill: Skill) -> bool:
-    """A description that only repeats the name, as a new skill's does, is as distinct as that."""
-    return set(subject_words(skill)) <= set(re.split(r"[\W_]", skill.name.lower()))

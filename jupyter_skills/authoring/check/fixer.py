@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.check.repairs import repair
 from jupyter_skills.catalog.catalog import Catalog
-from jupyter_skills.changes.change import new_act
 from jupyter_skills.changes.diffs import diff
 from jupyter_skills.changes.gate import Gate, skill_contents
 from jupyter_skills.errors import ConflictError, Problem, SkillError
@@ -28,10 +27,12 @@ class Fix:
     refused: str | None = None
 
 
-def fix(skill: Skill, problems: Sequence[Problem], catalog: Catalog, gate: Gate | None) -> Fix:
-    """Repair those of a skill's problems whose remedy is beyond doubt."""
+def fix(
+    skill: Skill, problems: Sequence[Problem], catalog: Catalog, gate: Gate | None, act: str
+) -> Fix:
+    """Repair those of a skill's problems whose remedy is beyond doubt, as part of one `act`."""
     home = skill.home
-    done, act = Fix(home.location), new_act()
+    done = Fix(home.location)
     try:
         for edit, codes in _edits(skill, problems, catalog):
             _write(home, edit, gate, act)

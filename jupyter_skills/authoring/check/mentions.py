@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cache, cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
 from jupyter_skills.authoring.check.bundle import line_at
@@ -80,6 +80,7 @@ class Page:
         self._text = text
         self._first_line = first_line
         self._folder = folder_name
+        self._definitions: dict[str, Any] = {}
 
     def links(self, wanted: Callable[[str], bool]) -> Iterator[Mention]:
         """The targets of links and images, less those in code."""
@@ -93,11 +94,13 @@ class Page:
             # Many pages in references/ link as if they lay beside SKILL.md.
             return path if wanted(path) and wanted(posixpath.normpath(target)) else None
 
-        if not any(path_of(found.strip("<>")) for found in _LINK.findall(self._text)):
+        suspects = _LINK.findall(self._text) if "]" in self._text else ()
+        if not any(path_of(found.strip("<>")) for found in suspects):
             return
-        for block in self._blocks:
+        for block in (b for b in self._blocks if b.type == "inline" and "]" in b.content):
             line = self._first_line + (block.map[0] if block.map else 0)
-            for token in block.children or ():
+            [inline] = _markdown().parseInline(block.content, self._definitions)
+            for token in inline.children or ():
                 line += token.type in ("softbreak", "hardbreak")
                 url = token.attrs.get("href") or token.attrs.get("src")
                 if url and (path := path_of(str(url))):
@@ -105,7 +108,7 @@ class Page:
 
     def quoted(self, wanted: Callable[[str], bool]) -> Iterator[Mention]:
         """The paths that stand alone in backticks, outside blocks of code."""
-        for found in _QUOTED.finditer(self._text):
+        for found in _QUOTED.finditer(self._text) if "`" in self._text else ():
             path, certainty = self._path(found[1])
             if path and wanted(path) and not self._fence(line := line_at(self._text, found.end())):
                 lead = self._text[max(0, found.start() - 200) : found.start()].rpartition("\n")[2]
@@ -115,7 +118,7 @@ class Page:
     def commands(self, wanted: Callable[[str, bool], bool]) -> Iterator[Mention]:
         """The scripts that commands run. `wanted` is also told whether one is run directly."""
         text = self._text
-        for found in _SCRIPT.finditer(text):
+        for found in _SCRIPT.finditer(text) if "/" in text else ():
             before = text[max(0, found.start() - 200) : found.end()].rpartition("\n")[2]
             if "/" not in before:
                 continue
@@ -185,7 +188,11 @@ class Page:
 
     @cached_property
     def _blocks(self) -> "list[Token]":
-        return _markdown().parse(self._text)
+        """The blocks, with the text inside them left unparsed."""
+        blocks: list[Token] = []
+        text = self._text.replace("\r\n", "\n")
+        _markdown().block.parse(text, _markdown(), self._definitions, blocks)
+        return blocks
 
 
 @cache

@@ -22,6 +22,10 @@ _FRONTMATTER = re.compile(r"(?>---\s*\n)(.*?)\n---\s*\n", re.DOTALL)
 _DIVISIVE = re.compile(
     r"[\t\x85\u2028\u2029\ufeff]|\r(?!\n|\Z)|\\[uU]|[\n:?-] *[\[{!&*?%]|[|>]\S*#"
 )
+# Most frontmatter is only lines of plain words, which every loader reads alike.
+_WORDS = r"(?!(?i:null)\b)[A-Za-z][ -~\xa1-\u2027]*\n"
+_KEY = r"(?!(?i:yes|no|on|off|true|false|null):)[a-z][a-z_-]*"
+_PLAIN = re.compile(rf"---\n(?:[a-z]+: {_WORDS}|metadata:\n(?:  {_KEY}: {_WORDS})+)+---\n")
 
 
 class Stock(NamedTuple):
@@ -46,6 +50,8 @@ def judge(skill: Skill | BrokenSkill, data: bytes | None) -> Stock:
     is_refused = any(p.code == "limit" and p.severity == "error" for p in skill.problems)
     if data is None or is_refused:
         return Stock("unknown", "is not judged on a file that cannot be read here")
+    if not skill.problems and _PLAIN.match(data.decode()):
+        return Stock("loads")
     try:
         seen = _load(data, sound=isinstance(skill, Skill))
     except _Dropped as error:
