@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+MAX_SUSPECTS = 100
+"""Of each kind on one page, as weighing one reads the text above it."""
+
 
 class Certainty(IntEnum):
     """How sure it is that a path starts at the skill's folder."""
@@ -34,8 +37,17 @@ class Mention(NamedTuple):
     """From the skill's folder, which it may lead out of."""
     line: int
     certainty: Certainty = Certainty.RELATIVE
-    is_direct: bool = False
-    """Whether a command runs the file with no interpreter before it."""
+
+
+class _Command(NamedTuple):
+    path: str
+    certainty: Certainty
+    is_direct: bool
+    """Whether it runs the file with no interpreter before it."""
+    lead: str
+    """Its line, up to `word`, which is the path as it is written."""
+    word: str
+    end: int
 
 
 _LINK = re.compile(r"\](?:\(\s*|:[ \t]*)(<[^>\n]+>|(?:[^\s()]|\([^\s()]*\))+)")
@@ -108,33 +120,41 @@ class Page:
 
     def quoted(self, wanted: Callable[[str], bool]) -> Iterator[Mention]:
         """The paths that stand alone in backticks, outside blocks of code."""
-        for found in _QUOTED.finditer(self._text) if "`" in self._text else ():
-            path, certainty = self._path(found[1])
-            if path and wanted(path) and not self._fence(line := line_at(self._text, found.end())):
-                lead = self._text[max(0, found.start() - 200) : found.start()].rpartition("\n")[2]
-                if not (_EXAMPLE.search(lead) or self._is_made(found[1], found.end())):
-                    yield Mention(path, self._first_line - 1 + line, certainty)
+        every = _QUOTED.finditer(self._text) if "`" in self._text else ()
+        paths = ((found, *self._path(found[1])) for found in every)
+        suspects = ((found, path, c) for found, path, c in paths if path and wanted(path))
+        for found, path, certainty in islice(suspects, MAX_SUSPECTS):
+            line = line_at(self._text, found.end())
+            is_example = self._fence(line) or _EXAMPLE.search(self._before(found.start()))
+            if not is_example and not self._is_made(found[1], found.end()):
+                yield Mention(path, self._first_line - 1 + line, certainty)
 
     def commands(self, wanted: Callable[[str, bool], bool]) -> Iterator[Mention]:
         """The scripts that commands run. `wanted` is also told whether one is run directly."""
-        text = self._text
-        for found in _SCRIPT.finditer(text) if "/" in text else ():
-            before = text[max(0, found.start() - 200) : found.end()].rpartition("\n")[2]
-            if "/" not in before:
-                continue
-            word = next(_PATH_BEFORE.finditer(before))[0]
+        suspects = (each for each in self._commands() if wanted(each.path, each.is_direct))
+        for command in islice(suspects, MAX_SUSPECTS):
+            line = line_at(self._text, command.end)
+            certainty = self._in_context(command.certainty, line, command.lead)
+            if certainty is not None and not self._is_made(command.word, command.end):
+                yield Mention(command.path, self._first_line - 1 + line, certainty)
+
+    def _commands(self) -> Iterator[_Command]:
+        for found in _SCRIPT.finditer(self._text) if "/" in self._text else ():
+            before = self._before(found.end())
+            word = next(_PATH_BEFORE.finditer(before))[0] if "/" in before else ""
             path, certainty = self._path(word)
-            if not path or (certainty is Certainty.RELATIVE and not path.startswith("scripts/")):
+            is_relative = certainty is Certainty.RELATIVE
+            if not path or (is_relative and not path.startswith("scripts/")):
                 continue
             lead = before.removesuffix(word)
-            begins = lead.strip(' $"')[-1:] in ("", "`")
-            is_direct = begins and (word.startswith("./") or text.startswith(" -", found.end()))
-            if not wanted(path, is_direct) or self._is_made(word, found.end()):
-                continue
-            if is_direct or certainty is not Certainty.RELATIVE or _RUNNER.search(lead):
-                line = line_at(text, found.start())
-                if (settled := self._in_context(certainty, line, lead)) is not None:
-                    yield Mention(path, self._first_line - 1 + line, settled, is_direct)
+            has_flags = self._text.startswith(" -", found.end())
+            is_direct = lead.strip(' $"')[-1:] in ("", "`") and (word[:2] == "./" or has_flags)
+            if is_direct or not is_relative or _RUNNER.search(lead):
+                yield _Command(path, certainty, is_direct, lead, word, found.end())
+
+    def _before(self, index: int) -> str:
+        """The text that leads up to a position on its line."""
+        return self._text[max(0, index - 200) : index].rpartition("\n")[2]
 
     def _in_context(self, certainty: Certainty, line: int, lead: str) -> Certainty | None:
         """Weigh a command by what is round it. None means that it is about other files."""

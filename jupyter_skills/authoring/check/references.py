@@ -94,7 +94,7 @@ class ReferenceChecker:
         def is_wanted(path: str) -> bool:
             return self._is_lost(path) or (is_manifest and path.startswith("../../"))
 
-        for path, line, *_ in islice(page.links(is_wanted), MAX_REPORTS):
+        for path, line, _ in islice(page.links(is_wanted), MAX_REPORTS):
             self._seen.add(path)
             if self._is_lost(path):
                 hint = self._near(path) or " Add the file, or correct the link."
@@ -104,7 +104,7 @@ class ReferenceChecker:
                 yield self._outside(path, line)
 
     def _command(self, mention: Mention) -> Problem:
-        path, line, certainty, _ = mention
+        path, line, certainty = mention
         bundle, manifest = self._bundle, self._skill.home.manifest
         if path in bundle.names:
             message = f"This runs {path!r} with no interpreter, so its first line must be a `#!`"
@@ -125,7 +125,7 @@ class ReferenceChecker:
         return bundle.problem(manifest, line, "missing-script", message, severity)
 
     def _quoted(self, mention: Mention) -> Problem:
-        path, line, certainty, _ = mention
+        path, line, certainty = mention
         if above := self._above(path):
             return self._outside(above, line)
         hint = self._near(path) or " Add the file, or correct the path."

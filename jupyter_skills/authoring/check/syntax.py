@@ -38,7 +38,9 @@ SAMPLES = re.compile(
     r"(?:^|/)(?:assets|examples?|fixtures?|references?|resources|samples?|templates?)/"
     r"|^evals/(?![^/]*\.json$)"
 )
-_TEMPLATE = re.compile(r"\{\{ *[\w.$-]+[^{}\n]*\}\}|\{%.*%\}|<%.*%>|(?<![\w>])<[A-Za-z][\w .-]*/?>")
+_TEMPLATE = re.compile(
+    r"\{\{ *[\w.$-][^{}\n]{0,200}\}\}|[{<]%[^%\n]{0,200}%[}>]|(?<![\w>])<[A-Za-z][\w .-]{0,80}/?>"
+)
 _RELATIVE_IMPORT = re.compile(
     r"^[ \t]*(?:import|export|const|let|var|\})[^'\"`\n]*?(?:from|import|require\()"
     r" *['\"](\.\.?/[^'\"\n]+)['\"]",
