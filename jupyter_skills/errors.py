@@ -44,7 +44,7 @@ class DeniedError(SkillError, PermissionError):
 
 
 class UntrustedError(DeniedError):
-    """A skill holds changes by an agent that no person has seen."""
+    """An agent or an install brought a file that no person has seen."""
 
 
 class ConflictError(SkillError):

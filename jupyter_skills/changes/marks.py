@@ -5,13 +5,14 @@ They go by a file's place and lie beside the history, so a whole team has those 
 
 import logging
 import posixpath
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from jupyter_skills.changes.code import is_code
 from jupyter_skills.changes.ledger import damaged, to_columns, to_file
 from jupyter_skills.changes.record import open_record, place_of
-from jupyter_skills.errors import SkillError
+from jupyter_skills.errors import SkillError, UnavailableError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, is_manifest
 from jupyter_skills.sources.paths import MEMORY, fold, join, relative
 from jupyter_skills.sources.source import Bringer, Edit, Source
@@ -84,8 +85,8 @@ class Marking:
         self._marks = Marks(source)
         # What a link leads to is untouched.
         self._edits = {e.name: e for e in edits if not (e.before and e.before.link)}
-        with open_record() as record:
-            self._old = {name: self._marks.get(name) for name in self._edits}
+        self._old = {name: self._marks.get(name) for name in self._edits}
+        with self._needed_for_code(), open_record() as record:
             for name, before, _, _ in self._edits.values():
                 if before and not self._old[name]:
                     by = record.bringer(place_of(source, name), before)
@@ -120,7 +121,8 @@ class Marking:
             self._marks.put(name, mark)
         noted = {name: mark for name, mark in marks.items() if mark or name in trusted}
         if noted and not self._source.is_temporary and self._source.path != MEMORY:
-            self._record(noted)
+            with self._needed_for_code():
+                self._record(noted)
 
     def spare_originals(self, sources: Iterable[Source]) -> None:
         """After the transaction: unseen code may be a copy, which must not taint its original."""
@@ -143,6 +145,17 @@ class Marking:
                             record.own(place_of(source, name), alike[name])
             except SkillError as error:
                 _log.info("The source %r was not searched for originals: %s", source.name, error)
+
+    @contextmanager
+    def _needed_for_code(self) -> Iterator[None]:
+        """Let a change that touches no code go on with the marks alone, if the record fails."""
+        try:
+            yield
+        except UnavailableError as error:
+            files = ((e.name, file) for e in self._edits.values() for file in (e.before, e.after))
+            if any(file and is_code(name, file) for name, file in files):
+                raise
+            _log.warning("A change is not in the record of unseen files: %s", error)
 
     def _gone_with_skills(self) -> list[str]:
         """The files of the skills that the change deletes, whose marks would outlive them."""

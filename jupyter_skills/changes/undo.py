@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from jupyter_skills.changes.change import Change, ChangeList
+from jupyter_skills.changes.change import Change, ChangeList, removed
 from jupyter_skills.changes.gate import Gate, Plan
 from jupyter_skills.changes.history import History, gather, is_path
 from jupyter_skills.changes.ledger import Ledger
@@ -35,6 +35,8 @@ class Restoration:
     edits: list[Edit] = field(default_factory=list)
     overwritten: list[str] = field(default_factory=list)
     """The virtual paths of the files that hold later work, which would be lost."""
+    at_risk: list[str] = field(default_factory=list)
+    """The virtual paths of a person's files that it removes, by going back past another restore."""
     undoes: dict[str, str] = field(default_factory=dict)
     unseen: dict[str, Bringer] = field(default_factory=dict)
 
@@ -43,15 +45,23 @@ class Restoration:
         return join(self.source.path, self.name)
 
     def add(self, steps: list[Edit], oldest: str | None) -> None:
-        """Take one file back over its edits, which come newest first."""
+        """Take one file back over its edits, which come newest first.
+
+        `oldest` is the id of the last of them. With "", the restore takes no change off the file's
+        stack; with None, it goes on that stack itself.
+        """
         name, target, _, was_unseen = steps[-1]
         now = _current(self.source, steps)
-        found = [now, *(step.before for step in steps)]
-        if now != target and any(file != step.after for file, step in zip(found, steps)):  # noqa: B905
-            self.overwritten += [join(self.source.path, name)] if now or name != self.name else []
+        found = [now, *(step.before for step in steps[:-1])]
+        is_as_left = found == [step.after for step in steps]
+        is_asked_back = now is None and name == self.name
+        if not (is_as_left or is_asked_back or now == target):
+            self.overwritten.append(join(self.source.path, name))
         self.edits.append(Edit(name, now, target))
-        self.undoes |= {} if oldest is None else {name: oldest}
-        self.unseen |= {name: was_unseen} if was_unseen else {}
+        if oldest is not None:
+            self.undoes[name] = oldest
+        if was_unseen:
+            self.unseen[name] = was_unseen
 
 
 class Undo:
@@ -85,13 +95,22 @@ class Undo:
         ]
         if not plans:
             raise _nothing_left(which, changes)
-        return max(plans, key=lambda plan: plan.undone[0].at)
+        plan = max(plans, key=lambda plan: plan.undone[0].at)
+        last = next(c for c in changes if c.status == "applied" and c.action != "trust")
+        if last.undoes and plan.undone[0].actor.kind == "person":
+            plan.at_risk = removed(plan.edits, plan.source.path)
+        return plan
 
     def make(self, plan: Restoration, *, force: bool = False) -> Change:
-        """Make a restore. It overwrites later work only with `force`."""
+        """Make a restore. Only `force` overwrites later work, or removes what is `at_risk`."""
         if plan.overwritten and not force:
             message = f"Later work would be lost in {', '.join(plan.overwritten)}. See it with"
             raise ConflictError(f"{message} `--dry-run`, and restore over it with `--force`.")
+        if plan.at_risk and not force:
+            paths = ", ".join(plan.at_risk[:5]) + ", …" * (len(plan.at_risk) > 5)
+            message = "The last act is undone already. Going further back would undo the"
+            message += f" {plan.undone[0].action} {plan.undone[0].id}, and remove {paths}."
+            raise ConflictError(f"{message} Add `--force` for that.")
 
         def checked() -> Plan:
             if any(_current(plan.source, [edit]) != edit.before for edit in plan.edits):

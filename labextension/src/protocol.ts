@@ -68,7 +68,7 @@ export interface IDetails {
   files: string[];
   /** All that `check` finds, which is more than discovery does. */
   problems: IProblem[];
-  /** The files that an agent changed and no person has seen. */
+  /** The files, an agent's or an install's, that no person has seen. */
   untrusted: string[];
   has_tests: boolean;
   /** Those of the last run of its tests. */

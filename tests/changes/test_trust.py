@@ -140,6 +140,10 @@ class TestAnAgentsEdit:
         Path(record_path()).write_bytes(b"damaged" * 999)
         with pytest.raises(UnavailableError, match=r"trust\.sqlite.*damaged"):
             ws.import_skill("tide")
+        with pytest.raises(UnavailableError):
+            ws.gate.write("/skills/personal/moved/n.py", "x = 1", actor=AGENT)
+        ws.gate.write("/skills/personal/moved/notes.md", "Text.", actor=AGENT)
+        assert ws.gate.files("/skills")[-1] == "/skills/personal/moved/notes.md"
 
 
 @pytest.mark.parametrize(

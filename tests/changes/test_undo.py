@@ -37,7 +37,7 @@ def test_a_path_goes_back_alone_after_its_skill_came_back(ws, configure):
     assert (list(ws.skills), ws.read(NOTES)) == (["tide"], "One.")
     configure(personal="deny")
     with pytest.raises(PermissionError):
-        ws.restore(NOTES)
+        ws.restore(NOTES, force=True)
 
 
 @on_disk
@@ -71,6 +71,16 @@ def test_a_skill_goes_back_over_a_whole_run_and_never_forward(ws, cli, tide):
     assert ws.read("/skills/personal/wind/a.md") == "Kept."
     ws.restore(restore.id)
     assert ws.read(NOTES) == "3\n"
+
+
+@on_disk
+def test_a_second_restore_does_not_remove_the_skill_unasked(ws, cli, configure):
+    cli("new tide --source personal")
+    by_agent(ws, NOTES, "Two.")
+    cli("restore tide")
+    assert "undo the new" in cli("restore tide", 1)
+    assert "tide" in ws.skills
+    assert f"It removed {TIDE}/SKILL.md" in cli("restore tide --force")
 
 
 @on_disk

@@ -20,6 +20,7 @@ class Step(NamedTuple):
     act: int
     before: str | None
     after: str | None
+    by_person: bool
 
 
 class Machine:
@@ -30,11 +31,13 @@ class Machine:
         self.files = dict.fromkeys(self.names)
         self.stacks = {name: [] for name in self.names}
         self.numbers = itertools.count()
+        self.touched = []
         self.last_restore = None
         self.outcomes = Counter()
 
-    def set(self, name, text, act):
-        self.stacks[name] = [*self.stacks[name], Step(act, self.files[name], text)]
+    def set(self, name, text, act, by_person=True):
+        self.stacks[name] = [*self.stacks[name], Step(act, self.files[name], text, by_person)]
+        self.touched.append((name, "work"))
         self.files[name], self.last_restore = text, None
 
     def write(self):
@@ -48,7 +51,7 @@ class Machine:
             text = str(next(self.numbers))
             actor, key = Actor("main", "agent"), f"{self.skills[0]}-{act}"
             self.ws.gate.write(f"{TOP}/{name}", text, actor=actor, act=key)
-            self.set(name, text, act)
+            self.set(name, text, act, by_person=False)
 
     def delete_skill(self):
         skill, act = self.chance.choice(self.skills), next(self.numbers)
@@ -85,17 +88,20 @@ class Machine:
             return
         undone = {name: [s for s in self.stacks[name] if s.act == max(acts)] for name in names}
         undone = {name: steps for name, steps in undone.items() if steps}
+        goes_further = [how for name, how in self.touched if name in names][-1] == "restore"
         force = False
         for name, steps in undone.items():
             now = self.files[name]
             is_a_missing_path = now is None and len(names) == 1
             force |= now not in (steps[-1].after, steps[0].before) and not is_a_missing_path
+            force |= bool(goes_further and steps[0].by_person and now and not steps[0].before)
         if force:
             with pytest.raises(ConflictError):
                 self.ws.restore(which)
             self.check()
         change = self.ws.restore(which, force=force)
         self.outcomes["forced" if force else "plain"] += 1
+        self.touched += [(name, "restore") for name in undone]
         self.last_restore = change.id, dict(self.files), dict(self.stacks)
         for name, steps in undone.items():
             self.files[name] = steps[0].before

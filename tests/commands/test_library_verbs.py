@@ -96,7 +96,7 @@ def test_trust_shows_the_difference(ws, cli, tide):
     assert "+x = 1" in cli("trust tide --dry-run")
     assert cli("show tide --json")["untrusted"] == ["a.py"]
     assert "+x = 1" in cli("trust tide")
-    assert "No agent has changed" in cli("trust tide")
+    assert "needs no trust" in cli("trust tide")
 
 
 def test_fork_edit_publish_and_undo(ws, cli, tide):

@@ -71,6 +71,14 @@ def test_a_request_outlives_its_kernel(ws, start_kernel):
     assert ws.read(request.path) == "High.\n"
 
 
+def test_the_panel_names_a_source_whose_requests_it_cannot_read(root, kernel):
+    write(root, {".jupyter-skills/store.sqlite": "damaged" * 999})
+    chosen = {"method": "update", "state": {"selected_index": 3}}
+    shown = send(kernel, kernel.run("%skills panel"), chosen, _model_name="TabModel")
+    assert "source-unavailable" in shown
+    assert "No request is open" not in shown
+
+
 def test_the_panel_loads_decides_and_settles(ws, kernel):
     panel = kernel.run("%skills panel")
     assert "tide" in panel.html

@@ -11,7 +11,7 @@ from jupyter_skills.workspace import Workspace
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("which", help="a change's id; or a skill or a path, for its last act")
     parser.add_argument("--dry-run", action="store_true", help="only show the difference")
-    parser.add_argument("--force", action="store_true", help="also overwrite later work")
+    parser.add_argument("--force", action="store_true", help="go on where work would be lost")
 
 
 def run(workspace: Workspace, args: Namespace) -> Changes | Preview:

@@ -27,7 +27,7 @@ class Description(Result):
     files: list[str]
     exports: list[Export]
     untrusted: list[str]
-    """The files that an agent changed and no person has seen."""
+    """The files, an agent's or an install's, that no person has seen."""
     problems: list[Problem]
 
     def json(self) -> dict[str, Any]:
@@ -43,7 +43,7 @@ class Description(Result):
             "Compatibility": self.compatibility,
             "Allowed tools": ", ".join(self.allowed_tools),
             "Files": ", ".join(self.files),
-            "Changed by an agent": untrusted if self.untrusted else None,
+            "Not reviewed": untrusted if self.untrusted else None,
         }
         return {name: value for name, value in rows.items() if value}
 

@@ -51,7 +51,7 @@ def run(workspace: Workspace, args: Namespace) -> Reviewed:
     names = [file.name for file in review.files]
     held = [] if args.force else review.unshown
     if not names:
-        message = f"No agent has changed {subject} without approval, and none of it is unseen."
+        message = f"Nothing in {subject} is unseen, so it needs no trust."
     elif change:
         message = f"{subject} is {'not yet' if held else 'now'} trusted."
         message += naming("You have accepted", [n for n in names if n not in held], len(names))
@@ -62,7 +62,9 @@ def run(workspace: Workspace, args: Namespace) -> Reviewed:
         message = describe(review.files, len(names))
     if held:
         message += naming("This code is too long to show, or binary, and stays unseen:", held)
-        message += " Run `trust` again to see more, or check it yourself and add `--force`."
+        message += " To accept it, check it yourself and add `--force`."
+        if any(file.is_code and file.name not in held for file in review.files):
+            message += " Another `trust` after this one has room to show more."
     elif review.unshown:
         message += naming("This code is not shown whole:", review.unshown, len(names))
     changes = [replace(ChangeFacts.of(change, diff=False), diff=review.diff)] if change else []
