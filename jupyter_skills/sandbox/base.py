@@ -6,12 +6,13 @@ from base64 import b64decode
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from jupyter_skills import observation
 from jupyter_skills.config import SandboxConfig
 from jupyter_skills.errors import UnavailableError
+from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.sandbox.guest.protocol import (
     HOME,
     KIT,
@@ -21,6 +22,7 @@ from jupyter_skills.sandbox.guest.protocol import (
     Content,
     Exit,
     FileChanges,
+    Link,
     MadeFile,
     Opened,
     Output,
@@ -35,6 +37,9 @@ Events = Generator[Output | MadeFile | Opened | Exit, None, None]
 
 GRACE_SECONDS = 60
 """How long past a command's timeout we wait for the guest before we take it for dead."""
+
+_OFFLINE = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "npm_config_offline": "true"}
+"""Spares an installer the wait for a network that is not there."""
 
 
 class CommandOutcome(NamedTuple):
@@ -57,6 +62,10 @@ class Sandbox(ABC):
     @property
     @abstractmethod
     def alive(self) -> bool: ...
+
+    @abstractmethod
+    def target(self) -> Target:
+        """The Python and the machine that packages must suit."""
 
     @abstractmethod
     def stop(self) -> None:
@@ -99,11 +108,17 @@ class Sandbox(ABC):
             "MPLBACKEND": "Agg",
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONUNBUFFERED": "1",
+            "JUPYTER_SKILLS_KIT": self.base + KIT,
+            "JUPYTER_SKILLS_NETWORK": "" if status.network is False else "1",
+            **(_OFFLINE if status.network is False else {}),
             **command.env,
         }
+        paths = {"PYTHONPATH": [f"{self.base}{KIT}/site"], **command.search_paths}
+        paths["PATH"] = [f"{self.base}{KIT}/bin", *paths.get("PATH", [])]
         return {
             "argv": command.argv,
             "env": env,
+            "search_paths": paths,
             "secrets": {name: os.environ[name] for name in status.env},
             "stdin": None if command.stdin is None else f"{self.base}{KIT}/stdin",
             "merge_streams": command.merge_streams,
@@ -113,6 +128,7 @@ class Sandbox(ABC):
             "returned_bytes": command.returned_mb * 2**20,
             "returned_files": command.returned_files,
             "work": self._work_changes(command),
+            "lent": dict(command.lent),
             "watch": self.base + SKILLS if observation.current.get() else None,
         }
 
@@ -120,7 +136,7 @@ class Sandbox(ABC):
         clear = command.fresh or self._work is None
         old = {} if clear else self._work or {}
         new = {name: File(data).version for name, data in command.files.items()}
-        changed: dict[str, Content | None] = dict.fromkeys(old.keys() - new.keys())
+        changed: dict[str, Content | Link | None] = dict.fromkeys(old.keys() - new.keys())
         for name, data in command.files.items():
             if old.get(name) != new[name]:
                 changed[name] = pack(File(data, data.startswith(b"#!")))
@@ -131,8 +147,11 @@ class Sandbox(ABC):
 @cache
 def guest_files() -> dict[str, bytes]:
     """The guest program, by path below a sandbox's base."""
-    modules = files("jupyter_skills.sandbox.guest").iterdir()
-    return {f"{KIT}/guest/{m.name}": m.read_bytes() for m in modules if m.name.endswith(".py")}
+    guest = Path(__file__).with_name("guest")
+    files = (file for file in guest.rglob("*") if file.suffix in (".py", ".sh", ".mjs"))
+    return {
+        f"{KIT}/guest/{file.relative_to(guest).as_posix()}": file.read_bytes() for file in files
+    }
 
 
 def is_plain_name(name: str) -> bool:
@@ -186,5 +205,11 @@ def _limits_met(end: Exit, command: Command, config: SandboxConfig) -> list[str]
         notes.append(
             f"{end['left']} of the files made did not come back: the limit is "
             f"{command.returned_files:,} files and {command.returned_mb} MiB."
+        )
+    if end["temporary"]:
+        names = ", ".join(f"{TEMP}/{name}" for name in end["temporary"])
+        notes.append(
+            f"{names} did not come back, as {TEMP} is the sandbox's own. Only files in the work "
+            "folder do: use a relative path."
         )
     return notes

@@ -16,9 +16,11 @@ from jupyter_skills.errors import SkillError, UnavailableError
 from jupyter_skills.resources import Resources
 from jupyter_skills.sandbox import scripts, transfers
 from jupyter_skills.sandbox.base import CommandOutcome, Sandbox
+from jupyter_skills.sandbox.environments import Environments
 from jupyter_skills.sandbox.hints import missing_dependency
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.pool import SandboxPool
+from jupyter_skills.sandbox.preparation import Preparation
 from jupyter_skills.sandbox.providers import choice
 from jupyter_skills.sandbox.providers.local import LocalSandbox
 from jupyter_skills.sandbox.run import Command, OutputHandler, ScriptResult, Status
@@ -56,9 +58,17 @@ class Lease:
     sandbox: Sandbox
     config: SandboxConfig
     status: Status
+    environments: Environments
 
     def run(self, skills: Sequence[Skill], command: Command) -> CommandOutcome:
+        """Build what the command's scripts declare, and run it among copies of `skills`."""
+        preparation = Preparation(self.sandbox, self.environments, command)
+        try:
+            command = preparation.command()
+        except Cancelled:
+            raise SkillError("Interrupted before the command began.") from None
         outcome = self.sandbox.run(skills, command, self.config, self.status)
+        outcome.run.notes += dict.fromkeys(preparation.notes)
         for path, reason in self.sandbox.mirror.skipped.items():
             if len(skills) == 1 or outcome.run.exit_code:
                 outcome.run.notes.append(f"{path} is not in the sandbox. {reason}")
@@ -80,6 +90,11 @@ class Sandboxes:
             raise SkillError(f"A {name} cannot run commands. Pass a Deep Agents sandbox backend.")
         self._pool.close(self._user.context)
         self._user.update_context(lambda context: replace(context, sandbox=sandbox))
+
+    @property
+    def environments(self) -> Environments:
+        """Builds the packages that skills declare, for the kernel's Python and this machine."""
+        return Environments(self._before_agents, cancel=self._user.context.cancel)
 
     def status(self) -> Status:
         """Say which provider is or would be in force. This starts nothing."""
@@ -111,7 +126,8 @@ class Sandboxes:
             command = Command(
                 [*found.interpreter(lease.sandbox.python), f"{folder}/{found.name}", *words],
                 timeout or lease.config.timeout,
-                env={"SKILL_DIR": folder},
+                skill=skill,
+                scripts=[(skill, found.name)],
                 stdin=transfers.standard_input(stdin),
                 files=files,
                 on_output=on_output,
@@ -134,17 +150,24 @@ class Sandboxes:
             if slot.sandbox and not slot.sandbox.alive:
                 slot.sandbox.close()
                 slot.sandbox = None
+            building = CancelScope()
             try:
                 slot.closing.check()
                 sandbox = slot.sandbox = slot.sandbox or self._start(status)
                 for scope in filter(None, [slot.closing, context.cancel, cancel]):
                     held.enter_context(scope.stopping(sandbox.stop))
+                    held.enter_context(scope.stopping(building.cancel))
             except Cancelled:
                 raise SkillError("Interrupted before the command began.") from None
             if slot.tenant != (context.owner, tenant):
                 slot.tenant = context.owner, tenant
                 sandbox.forget()
-            yield Lease(sandbox, config, status)
+            environments = Environments(self._before_agents, sandbox.target, building)
+            yield Lease(sandbox, config, status, environments)
+
+    def _before_agents(self, skill: Skill) -> dict[str, bytes | None]:
+        unseen = self._user.resources.library(self._user.context).trust.unseen(skill)
+        return {f.name: f.seen.data if f.seen else None for f in unseen if f.by == "agent"}
 
     @property
     def _passed_in(self) -> "SandboxBackendProtocol | None":

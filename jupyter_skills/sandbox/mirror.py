@@ -1,12 +1,12 @@
 """Which files a sandbox holds of some skills, and what it takes to bring it up to date."""
 
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from jupyter_skills.errors import NotFoundError, SkillError
-from jupyter_skills.sandbox.guest.protocol import SKILLS, Content, FileChanges
+from jupyter_skills.sandbox.guest.protocol import SKILLS, Content, FileChanges, Link
 from jupyter_skills.skill.files import File, Fingerprint
 from jupyter_skills.skill.model import Skill
 
@@ -31,14 +31,17 @@ class Mirror:
 
     def __init__(self) -> None:
         self._copies: dict[str, _MirroredFile] | None = None
+        self._links: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
         """The files that could not be copied last time, by virtual path, each with the reason."""
 
-    def changes(self, skills: Iterable[Skill]) -> FileChanges:
-        """Say what to write and remove for the sandbox to hold these skills and nothing else."""
+    def changes(
+        self, skills: Iterable[Skill], links: Mapping[str, str] | None = None
+    ) -> FileChanges:
+        """Say what to write and remove for the sandbox to hold only these skills and links."""
         old = self._copies or {}
         new: dict[str, _MirroredFile] = {}
-        files: dict[str, Content | None] = {}
+        files: dict[str, Content | Link | None] = {}
         self.skipped = {}
         for skill in skills:
             folder = copy_path(skill.path).removeprefix(SKILLS)
@@ -52,6 +55,10 @@ class Mirror:
                     if not known or known._replace(fingerprint=fingerprint) != new[key]:
                         files[key] = pack(file)
         files.update(dict.fromkeys(old.keys() - new.keys()))
+        wanted = {path.removeprefix(f"{SKILLS}/"): target for path, target in (links or {}).items()}
+        files.update(dict.fromkeys(self._links.keys() - wanted.keys()))
+        files.update({key: Link(target=to) for key, to in wanted.items() - self._links.items()})
+        self._links = wanted
         first, self._copies = self._copies is None, new
         return {"clear": first, "files": files}
 

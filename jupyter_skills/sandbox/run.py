@@ -1,11 +1,12 @@
 """A command to run in a sandbox, and what came of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from jupyter_skills.sandbox.guest.protocol import Stop, Stream
+from jupyter_skills.sandbox.guest.protocol import Loan, Stop, Stream
+from jupyter_skills.skill.model import Skill
 
 OutputHandler = Callable[[Stream, bytes], None]
 
@@ -24,6 +25,8 @@ class Status:
     """Why there is no provider, and how to get one."""
     tried: bool = True
     """False for a local provider that has not been probed, so that it may yet be refused."""
+    tools: tuple[str, ...] = ()
+    """The folders of programs that are handed in."""
 
     @property
     def local(self) -> bool:
@@ -33,7 +36,8 @@ class Status:
         if self.provider is None:
             return "no sandbox"
         reach = {True: "network allowed", False: "no network", None: "no confinement of ours"}
-        variables = f", given {' and '.join(self.env)}" if self.env else ""
+        given = " and ".join([*self.env, *self.tools])
+        variables = f", given {given}" if given else ""
         untried = "" if self.tried else ", not tried yet"
         return f"{self.provider}, {reach[self.network]}{variables}{untried}"
 
@@ -52,6 +56,20 @@ class Command:
     returned_mb: int = 100
     returned_files: int = 1000
     on_output: OutputHandler | None = None
+    skill: Skill | None = None
+    """The skill that `$SKILL_DIR` names. Python can import from its top."""
+    scripts: Sequence[tuple[Skill, str]] = ()
+    """The files whose packages it gets. The name "" stands for a whole skill."""
+    typescript: bool = False
+    """Whether Node is to read TypeScript, even if no script mentions any."""
+    lent: Mapping[str, Loan] = field(default_factory=dict)
+    """What else the work folder shows while it runs."""
+
+    # A `Preparation` works these out.
+    environments: Sequence[Path] = ()
+    search_paths: Mapping[str, list[str]] = field(default_factory=dict)
+    links: Mapping[str, str] = field(default_factory=dict)
+    """The links to make among the copies of the skills."""
 
 
 @dataclass(repr=False)
@@ -68,7 +86,7 @@ class ScriptResult:
     files: dict[str, Path] = field(default_factory=dict)
     """The files that the script made or changed, by their names in its work folder."""
     notes: list[str] = field(default_factory=list)
-    """The limits that it met, and the packages that it lacked."""
+    """The limits that it met, what it lacked, and what the sandbox refused it."""
 
     @property
     def stdout(self) -> str:

@@ -19,7 +19,9 @@ _BY_SUFFIX = {
     ".cjs": "node",
     ".ts": "node",
     ".mts": "node",
+    ".cts": "node",
 }
+_NODE_PROGRAMS = frozenset({"node", "npx", "tsx", "ts-node", "bun"})
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh"})
 
 
@@ -33,7 +35,7 @@ class Script:
         """The words before the script's path. Any Python is `python`, which has the packages."""
         if re.fullmatch(r"python[\d.]*", self.program):
             return [python, *self.options]
-        if self.program == "uv":  # it would fetch what the script declares, with no network
+        if self.program == "uv":  # what the script declares is installed before it starts
             return [python]
         return [self.program, *self.options]
 
@@ -78,6 +80,15 @@ def find_script(skill: Skill, script: str | os.PathLike[str]) -> Script:
             line=1,
         )
     return Script(name, program, tuple(words[1:]))
+
+
+def language_of(name: str, data: bytes = b"") -> str | None:
+    """Say what runs a file: `python`, `node`, `shell`, another program, or None for data."""
+    words = _shebang(data) or _BY_SUFFIX.get(posixpath.splitext(name)[1].lower(), "").split()
+    program = posixpath.basename(words[0]) if words else None
+    if program and re.fullmatch(r"python[\d.]*|uv", program):
+        return "python"
+    return "node" if program in _NODE_PROGRAMS else "shell" if program in _SHELLS else program
 
 
 def arguments(values: Iterable[object]) -> list[str]:

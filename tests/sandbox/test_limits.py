@@ -32,7 +32,7 @@ def test_an_interrupt_from_another_thread_leaves_no_child(ws, anywhere):
     with ThreadPoolExecutor() as pool:
         running = pool.submit(run_code, ws, sleepers.script, name="a.sh")
         wait_until(lambda: sleepers.count() == 3)
-        ws.sandboxes.interrupt()
+        ws.close()
         assert running.result().stopped == "interrupt"
     assert sleepers.count() == 0
     assert run_code(ws, "print('next')").stdout == "next\n"

@@ -113,7 +113,7 @@ def test_after_a_resume_in_a_new_sandbox(ws, anywhere):
     options = {"checkpointer": InMemorySaver(), "interrupt_on": {"execute": True}}
     llm = model(writing("/sandbox/in.txt", "kept"), "sh /skills/project/lab/a.sh")
     assert "__interrupt__" in agent(ws, llm, **options).invoke(GO, THREAD)
-    ws.sandboxes.close()
+    ws.close()
     write(ws.root, {"skills/lab/a.sh": "cat in.txt"})
     approval = Command(resume={"decisions": [{"type": "approve"}]})
     assert results(agent(ws, llm, **options).invoke(approval, THREAD))[1].startswith("kept")

@@ -42,13 +42,15 @@ def once(base: str) -> None:
     if not job["skills"]["clear"] and seal.read_text() != _fingerprint(skills):
         emit({"event": "stale"})
         return
+    if job["skills"]["clear"]:
+        folders.furnish(Path(base + KIT))
     if job["skills"]["clear"] or job["skills"]["files"]:
         folders.apply(skills, job["skills"])
         for name in folders.survey(skills):
             (skills / name).chmod((skills / name).stat().st_mode & 0o555)
         seal.write_text(_fingerprint(skills))
     if "task" not in job:
-        emit({"event": "exit", "code": 0, "stopped": None, "left": 0})
+        emit({"event": "exit", "code": 0, "stopped": None, "left": 0, "temporary": []})
         return
     if job["task"]["work"]["clear"]:
         folders.clear(Path(base + TEMP))
@@ -85,8 +87,8 @@ def _nono(base: str, grants: str) -> Callable[[], None]:
 
     if sys.platform != "linux":
         return lambda: nono_py.apply(capabilities)
-    from .broker import Broker
-    from .seccomp import drop_privileges
+    from .nono.broker import Broker
+    from .nono.seccomp import drop_privileges
 
     drop_privileges()
     broker = Broker([base + WORK, base + TEMP], allowed["network"])

@@ -3,13 +3,28 @@
 from __future__ import annotations
 
 import os
+import shutil
 import stat
 from base64 import b64decode
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
-from .protocol import FileChanges
+from .protocol import Content, FileChanges, Link, Loan
+
+_LONG_AGO = 10**9
+_LAUNCHED = ("python", "python3", "uv", "npm", "npx", "tsx", "ts-node", "bun", "chmod")
+
+
+def furnish(kit: Path) -> None:
+    """Lay out the programs and the Python folder that come first in every command."""
+    (kit / "guest/kit/launcher.sh").chmod(0o755)
+    links: dict[str, Content | Link | None] = {
+        f"bin/{name}": {"target": "../guest/kit/launcher.sh"} for name in _LAUNCHED
+    }
+    links["site/sitecustomize.py"] = {"target": "../guest/kit/sitecustomize.py"}
+    apply(kit, {"clear": False, "files": links})
 
 
 def apply(folder: Path, changes: FileChanges) -> None:
@@ -25,6 +40,9 @@ def apply(folder: Path, changes: FileChanges) -> None:
                 parent.mkdir()
         file = folder / name
         _remove(file)
+        if content is not None and "target" in content:
+            file.symlink_to(cast(Link, content)["target"])
+            continue
         if content is not None:
             file.write_bytes(b64decode(content["data"]))
             file.chmod(0o755 if content["executable"] else 0o644)
@@ -32,6 +50,48 @@ def apply(folder: Path, changes: FileChanges) -> None:
         with suppress(OSError):  # stops at the first folder that is not empty
             for parent in reversed(parents):
                 parent.rmdir()
+
+
+@contextmanager
+def lending(folder: Path, loans: Mapping[str, Loan]) -> Iterator[None]:
+    """Show more files in a folder during the block. Its own files and changed copies stay."""
+    made: dict[Path, tuple[int, int]] = {}
+
+    def lend(path: Path, source: Path | None, copy: bool) -> None:
+        if not os.path.lexists(path):
+            if source is None or (copy and source.is_dir()):
+                path.mkdir()
+            elif copy:
+                shutil.copyfile(source, path)
+                os.utime(path, (_LONG_AGO, _LONG_AGO))  # so that any write shows
+            else:
+                path.symlink_to(source)
+            made[path] = _identity(path)
+        if source and _is_folder(path) and source.is_dir():
+            for child in source.iterdir():
+                lend(path / child.name, child, copy and not child.is_symlink())
+
+    def is_inside(path: Path) -> bool:
+        return all(_is_folder(folder / parent) for parent in path.relative_to(folder).parents)
+
+    for name, loan in sorted(loans.items()):
+        with suppress(OSError):  # then the command says that the file is missing
+            for part in [*reversed(Path(name).parents), Path(name)][1:]:
+                if is_inside(folder / part):
+                    is_last = part == Path(name)
+                    lend(folder / part, Path(loan["source"]) if is_last else None, loan["copy"])
+    yield
+    for path, identity in reversed(made.items()):
+        with suppress(OSError):  # it is gone, or it is a folder that the command wrote to
+            if is_inside(path) and _is_folder(path):
+                path.rmdir()
+            elif is_inside(path) and _identity(path) == identity:
+                path.unlink()
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    info = path.lstat()
+    return info.st_size, info.st_mtime_ns
 
 
 def clear(folder: Path, keep: Collection[str] = ()) -> None:

@@ -10,6 +10,7 @@ WORK = "/sandbox"
 TEMP = "/tmp"
 HOME = "/tmp/home"
 KIT = "/.kit"
+ENVIRONMENTS = "/.kit/environments"
 
 MAX_PROCESSES = 512
 MAX_WRITTEN_BYTES = 2**31
@@ -25,11 +26,24 @@ class Content(TypedDict):
     executable: bool
 
 
+class Link(TypedDict):
+    """A symbolic link to make."""
+
+    target: str
+
+
+class Loan(TypedDict):
+    """What the work folder shows during one command: a link to `source`, or a copy of it."""
+
+    source: str
+    copy: bool
+
+
 class FileChanges(TypedDict):
     """Files to write into a folder or, where the content is None, to remove from it."""
 
     clear: bool
-    files: dict[str, Content | None]
+    files: dict[str, Content | Link | None]
 
 
 class Task(TypedDict):
@@ -37,6 +51,8 @@ class Task(TypedDict):
 
     argv: list[str]
     env: dict[str, str]
+    search_paths: dict[str, list[str]]
+    """The folders to put first in variables such as `PATH`."""
     secrets: dict[str, str]
     """The variables that `skills.yaml` hands in."""
     stdin: str | None
@@ -48,6 +64,7 @@ class Task(TypedDict):
     returned_bytes: int
     returned_files: int
     work: FileChanges
+    lent: dict[str, Loan]
     watch: str | None
     """The folder in which to note the files that the command opens."""
 
@@ -86,6 +103,8 @@ class Exit(TypedDict):
     stopped: Stop | None
     left: int
     """How many files did not come back, being too many or too large."""
+    temporary: list[str]
+    """Some of the files that the command left in the temporary folder."""
 
 
 class Stale(TypedDict):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import select
 import shutil
 import subprocess
@@ -18,6 +19,8 @@ from typing import BinaryIO
 
 from . import folders, opened, processes
 from .protocol import MAX_PROCESSES, Exit, MadeFile, Opened, Output, Stale, Stop, Stream, Task
+
+_SCRATCH = re.compile(r"\.|home$|(tmp|lu|pymp-|psm_)[\w.]+$|hsperfdata|node-compile|OSL_PIPE|sem\.")
 
 TICK = 0.05
 """Seconds between two looks at the limits."""
@@ -51,25 +54,34 @@ class Supervisor:
     def _run(self, names: opened.Lister) -> None:
         folders.apply(self._work, self._task["work"])
         before = folders.survey(self._work)
+        temporary = _temporary_files(self._task)
+        with folders.lending(self._work, self._task["lent"]):
+            code = self._execute()
+        emit({"event": "opened", "names": names()})
+        left = self._return_files(before)
+        new = sorted(_temporary_files(self._task) - temporary)[:5]
+        emit(Exit(event="exit", code=code, stopped=self._stopped, left=left, temporary=new))
+
+    def _execute(self) -> int:
         try:
             process = self._start()
         except OSError as error:
             missing = isinstance(error, FileNotFoundError)
             cause = "command not found" if missing else error.strerror
             _emit_output("stderr", os.fsencode(f"{self._task['argv'][0]}: {cause}\n"))
-            code = 127 if missing else 126
-        else:
-            code = self._supervise(process)
-        emit({"event": "opened", "names": names()})
-        left = self._return_files(before)
-        emit({"event": "exit", "code": code, "stopped": self._stopped, "left": left})
+            return 127 if missing else 126
+        return self._supervise(process)
 
     def _start(self) -> subprocess.Popen[bytes]:
+        env = {**os.environ, **self._task["env"], **self._task["secrets"]}
+        env["JUPYTER_SKILLS_PYTHON"] = sys.executable
+        for name, first in self._task["search_paths"].items():
+            env[name] = os.pathsep.join(filter(None, [*first, env.get(name)]))
         with _pipe_from(self._task["stdin"]) as stdin:
             return subprocess.Popen(
                 self._task["argv"],
                 cwd=self._work,
-                env={**os.environ, **self._task["env"], **self._task["secrets"]},
+                env=env,
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT if self._task["merge_streams"] else subprocess.PIPE,
@@ -141,6 +153,13 @@ class Supervisor:
                 emit({"event": "file", "name": name, "data": b64encode(file.read_bytes()).decode()})
                 room, sent = room - size, sent + 1
         return len(changed) - sent
+
+
+def _temporary_files(task: Task) -> set[str]:
+    """What the temporary folder holds, less what programs keep there for themselves."""
+    with suppress(OSError):
+        return {name for name in os.listdir(task["env"]["TMPDIR"]) if not _SCRATCH.match(name)}
+    return set()
 
 
 def _pipe_from(path: str | None) -> BinaryIO:

@@ -41,7 +41,7 @@ class ReadAllowlist:
     Python from listing them.
     """
 
-    def __init__(self, private: Iterable[Path], network: bool) -> None:
+    def __init__(self, private: Iterable[Path], network: bool, tools: Iterable[Path] = ()) -> None:
         home = Path.home()
         folders = (*private, home, home / ".local/share", Path(tempfile.gettempdir()))
         real = (folder.resolve() for folder in folders)
@@ -51,11 +51,14 @@ class ReadAllowlist:
         self.packages: dict[str, Path] = {}
         """Packages whose folder is out of reach, so that they must be offered from another."""
         self.python_path: list[str] = []
+        self.programs: list[str] = []
+        """The folders of `tools` that belong on PATH."""
         self.node = _node()
         self.node_modules = self.node.parent.parent / "lib/node_modules" if self.node else None
 
         wanted = [*map(Path, _SYSTEM + _NETWORK if network else _SYSTEM), *self._python()]
         wanted += [path for path in Path("/etc").glob(_JAVA_SETTINGS) if path.name != "management"]
+        wanted += [path for folder in tools for path in self._tool(folder)]
         if self.node:
             wanted += [self.node, self.node.parent.parent / "lib"]
         granted = {part for path in wanted for part in self._grant(path)}
@@ -64,6 +67,18 @@ class ReadAllowlist:
         self.links = {
             link: target for link, target in self.links.items() if granted.isdisjoint(link.parents)
         }
+
+    def _tool(self, folder: Path) -> list[Path]:
+        """Take a folder of programs, or a prefix such as a conda environment, or its `bin`."""
+        if folder.name == "bin" and (folder.parent / "conda-meta").is_dir():
+            folder = folder.parent
+        is_prefix = (folder / "bin").is_dir()
+        self.programs.append(str(folder / "bin" if is_prefix else folder))
+        if not is_prefix:
+            return [folder]
+        if (folder / "conda-meta").is_dir() or self._holds_private(folder.resolve()):
+            return [folder / name for name in (*_IN_PREFIX, "share", "fonts", "etc/fonts")]
+        return [folder]
 
     def _python(self) -> Iterator[Path]:
         yield Path(sys.executable)

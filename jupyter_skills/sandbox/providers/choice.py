@@ -133,7 +133,7 @@ def _leaks(provider: str) -> list[str]:
 
 def _run_probe(provider: str, targets: list[str]) -> str:
     with closing(LocalSandbox(provider, [], network=False)) as sandbox:
-        probe = [sys.executable, "-I", "-S", f"{sandbox.base}{KIT}/guest/probe.py", *targets]
+        probe = [sys.executable, "-I", "-S", f"{sandbox.base}{KIT}/guest/kit/probe.py", *targets]
         command = Command(probe, seconds=60, merge_streams=True)
         run = sandbox.run([], command, SandboxConfig(), Status(provider)).run
     if run.exit_code:

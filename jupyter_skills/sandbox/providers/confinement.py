@@ -8,7 +8,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from jupyter_skills.sandbox.guest.protocol import HOME, KIT, SKILLS, TEMP, WORK
+from jupyter_skills.sandbox.environments.cache import cache_folder
+from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, HOME, KIT, SKILLS, TEMP, WORK
 from jupyter_skills.sandbox.providers.allowlist import ReadAllowlist
 
 GUEST = (sys.executable, "-E", "-S", "-B", "-m", "guest", "serve")
@@ -34,6 +35,7 @@ def under_bubblewrap(folder: Path, reach: ReadAllowlist, network: bool) -> list[
         *_mounts("--bind", {TEMP: f"{folder}{TEMP}", "/dev/shm": f"{folder}{TEMP}"}),
         *_mounts("--bind", {WORK: f"{folder}{WORK}"}),
         *_mounts("--ro-bind", {SKILLS: f"{folder}{SKILLS}", KIT: f"{folder}{KIT}"}),
+        *_mounts("--ro-bind-try", {ENVIRONMENTS: str(cache_folder())}),
         *_mounts("--ro-bind", {str(path): str(path) for path in reach.paths}),
         *_mounts("--ro-bind", {f"/etc/{name}": str(folder / name) for name in etc}),
         *_mounts("--symlink", {str(link): target for link, target in reach.links.items()}),
@@ -48,7 +50,7 @@ def under_nono(folder: Path, reach: ReadAllowlist, network: bool) -> list[str]:
     import nono_py
 
     read = [f"{folder}{SKILLS}", f"{folder}{KIT}", *map(str, reach.paths)]
-    read += [*_MACHINE_FACTS, *_ACCOUNTS]
+    read += [str(cache_folder()), *_MACHINE_FACTS, *_ACCOUNTS]
     grants = {
         "nono_py": os.path.dirname(nono_py.__file__),
         "read": [path for path in read if os.path.exists(path)],

@@ -17,8 +17,10 @@ from typing import BinaryIO
 
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sandbox.base import GRACE_SECONDS, Events, Sandbox, guest_files
+from jupyter_skills.sandbox.environments.cache import cache_folder
+from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.sandbox.guest import folders
-from jupyter_skills.sandbox.guest.protocol import HOME, KIT, SKILLS, WORK, Job, Task
+from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, HOME, KIT, SKILLS, WORK, Job, Task
 from jupyter_skills.sandbox.providers import confinement
 from jupyter_skills.sandbox.providers.allowlist import SYSTEM_PATH, ReadAllowlist
 from jupyter_skills.sandbox.run import Command, readable
@@ -31,9 +33,14 @@ _THEN_REMOVE_FOLDER = '"$@"; chmod -R u+rwX "$0"; rm -rf "$0"'
 class LocalSandbox(Sandbox):
     """Confined by `provider`, which is `bubblewrap` or `nono`, and kept out of `private`."""
 
-    def __init__(self, provider: str, private: Sequence[Path], network: bool) -> None:
+    def __init__(
+        self, provider: str, private: Sequence[Path], network: bool, tools: Sequence[Path] = ()
+    ) -> None:
         super().__init__()
-        reach = ReadAllowlist(private, network)
+        reach = ReadAllowlist(private, network, tools)
+        with suppress(OSError):  # then nothing can be built, and the builder says why
+            cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._cache = _cache_identity()
         self._provider = provider
         self._folder = _new_folder()
         self._stopped = False
@@ -59,7 +66,11 @@ class LocalSandbox(Sandbox):
 
     @property
     def alive(self) -> bool:
-        return not self._stopped and self._process.poll() is None and self._path(KIT).exists()
+        is_up = not self._stopped and self._process.poll() is None and self._path(KIT).exists()
+        return is_up and self._cache == _cache_identity()
+
+    def target(self) -> Target:
+        return Target.kernel()
 
     def stop(self) -> None:
         self._stopped = True
@@ -79,7 +90,7 @@ class LocalSandbox(Sandbox):
         return ""
 
     def _exchange(self, skills: Sequence[Skill], task: Task, command: Command) -> Events:
-        folders.apply(self._path(SKILLS), self.mirror.changes(skills))
+        folders.apply(self._path(SKILLS), self.mirror.changes(skills, command.links))
         job: Job = {"task": task}
         with self._standard_input(command.stdin), suppress(ConnectionError, TimeoutError):
             self._socket.settimeout(min(command.seconds + GRACE_SECONDS, threading.TIMEOUT_MAX))
@@ -108,14 +119,17 @@ class LocalSandbox(Sandbox):
         return Path(f"{self._folder}{path}")
 
     def _furnish(self, reach: ReadAllowlist) -> None:
-        for folder in (SKILLS, WORK, HOME, f"{KIT}/guest", f"{KIT}/bin", f"{KIT}/packages"):
+        for folder in (SKILLS, WORK, HOME, f"{KIT}/packages"):
             self._path(folder).mkdir(parents=True)
         for path, data in guest_files().items():
+            self._path(path).parent.mkdir(parents=True, exist_ok=True)
             self._path(path).write_bytes(data)
-        self._path(f"{KIT}/packages/sitecustomize.py").symlink_to("../guest/sitecustomize.py")
+        folders.furnish(self._path(KIT))
+        if self._provider == "bubblewrap":
+            self._path(ENVIRONMENTS).mkdir()
+        else:
+            self._path(ENVIRONMENTS).symlink_to(cache_folder())
         for name, package in reach.packages.items():
-            if name == "sitecustomize.py":
-                continue
             link = self._path(f"{KIT}/packages/{name}")
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(package)
@@ -126,7 +140,9 @@ class LocalSandbox(Sandbox):
     def _environment(self, reach: ReadAllowlist) -> dict[str, str]:
         kit = self.base + KIT
         env = {
-            "PATH": os.pathsep.join([os.path.dirname(sys.executable), f"{kit}/bin", *SYSTEM_PATH]),
+            "PATH": os.pathsep.join(
+                [*reach.programs, os.path.dirname(sys.executable), *SYSTEM_PATH]
+            ),
             "PYTHONPATH": os.pathsep.join([*reach.python_path, f"{kit}/packages"]),
             "PYTHONUSERBASE": site.getuserbase(),
             "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
@@ -138,6 +154,12 @@ class LocalSandbox(Sandbox):
         if libraries := os.environ.get("LD_LIBRARY_PATH"):  # some builds of Python need it
             env["LD_LIBRARY_PATH"] = libraries
         return env
+
+
+def _cache_identity() -> tuple[Path, int] | None:
+    """Changes if the folder of environments is made anew, which a mount does not follow."""
+    folder = cache_folder()
+    return (folder, folder.stat().st_ino) if os.path.isdir(folder) else None
 
 
 def _new_folder() -> Path:

@@ -1,11 +1,14 @@
 """A sandbox that is reached through Deep Agents' protocol: upload, execute and download."""
 
+import io
 import json
 import logging
 import math
 import secrets
 import shlex
+import tarfile
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from deepagents.backends.protocol import (
@@ -14,14 +17,16 @@ from deepagents.backends.protocol import (
     execute_accepts_timeout,
 )
 
-from jupyter_skills.errors import UnavailableError
+from jupyter_skills.errors import LimitError, UnavailableError
 from jupyter_skills.sandbox.base import GRACE_SECONDS, Events, Sandbox, guest_files
-from jupyter_skills.sandbox.guest.protocol import KIT, Job, Task
+from jupyter_skills.sandbox.environments.target import Target
+from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, KIT, Job, Task
 from jupyter_skills.sandbox.mirror import Mirror
 from jupyter_skills.sandbox.run import Command
 from jupyter_skills.skill.model import Skill
 
 _LONGEST_INLINE_JOB = 2**14
+MAX_ENVIRONMENT_MB = 500
 
 
 class RemoteSandbox(Sandbox):
@@ -34,10 +39,19 @@ class RemoteSandbox(Sandbox):
         self.base = f"/tmp/jupyter-skills-{secrets.token_hex(6)}"
         self._backend = backend
         self._kit = self.base + KIT
+        self._target: Target | None = None
+        self._environments: set[str] = set()
 
     @property
     def alive(self) -> bool:
         return True
+
+    def target(self) -> Target:
+        if self._target is None:
+            program = guest_files()[f"{KIT}/guest/kit/facts.py"].decode()
+            answer = self._execute(f"cd / && python3 -c {shlex.quote(program)}")
+            self._target = Target(json.loads(answer[answer.index('{"version"') :].split("\n")[0]))
+        return self._target
 
     def stop(self) -> None:
         self._tidy(f'kill "$(cat {self._kit}/pid)"')
@@ -48,7 +62,7 @@ class RemoteSandbox(Sandbox):
     def sync(self, skills: Sequence[Skill]) -> None:
         """Bring the copies of `skills` up to date, and drop any others."""
         try:
-            self._do(skills, {}, {}, GRACE_SECONDS)
+            self._do(skills, {}, {}, Command([], seconds=0))
         except BaseException:
             self.mirror = Mirror()
             raise
@@ -59,22 +73,40 @@ class RemoteSandbox(Sandbox):
             # Nothing can be sent once the command runs, so a terminal has nothing to give.
             data = stdin if isinstance(stdin, bytes) else b"" if stdin.isatty() else stdin.read()
             uploads[f"{self._kit}/stdin"] = data
-        yield from self._do(skills, {"task": task}, uploads, command.seconds + GRACE_SECONDS)
+        yield from self._do(skills, {"task": task}, uploads, command)
 
     def _do(
-        self, skills: Sequence[Skill], job: Job, uploads: Mapping[str, bytes], seconds: float
+        self, skills: Sequence[Skill], job: Job, uploads: Mapping[str, bytes], command: Command
     ) -> list[Any]:
         """Have the guest do a job, from scratch if our files were changed or lost meanwhile."""
         for _ in range(2):
-            job["skills"] = self.mirror.changes(skills)
-            if (events := self._send(job, dict(uploads), seconds)) != [{"event": "stale"}]:
+            job["skills"] = self.mirror.changes(skills, command.links)
+            if job["skills"]["clear"]:
+                folders = f"{self._kit}/guest/kit {self._kit}/guest/nono"
+                self._execute(f"mkdir -p {folders} && chmod 700 {self.base}")
+                self._environments.clear()
+            for folder in command.environments:
+                self._send_environment(folder)
+            events = self._send(job, dict(uploads), command.seconds + GRACE_SECONDS)
+            if events != [{"event": "stale"}]:
                 return events
             self.mirror = Mirror()
         raise UnavailableError("The sandbox does not keep the files that are uploaded to it.")
 
+    def _send_environment(self, folder: Path) -> None:
+        """Upload a built environment, unless the sandbox has it."""
+        if folder.name in self._environments:
+            return
+        place = f"{self.base}{ENVIRONMENTS}/{folder.name}"
+        if self._execute(f"test -d {place} && echo there; mkdir -p {place}.new").strip() != "there":
+            self._upload({f"{place}.new/files.tar.gz": _archive(folder)})
+            unpack = "python3 -W ignore -m tarfile -e files.tar.gz files"
+            self._execute(f"cd {place}.new && {unpack} && mv files {place}", 10 * GRACE_SECONDS)
+        self._execute(f"rm -rf {place}.new")
+        self._environments.add(folder.name)
+
     def _send(self, job: Job, uploads: dict[str, bytes], seconds: float) -> list[Any]:
         if job["skills"]["clear"]:
-            self._execute(f"mkdir -p {self._kit}/guest && chmod 700 {self.base}")
             uploads |= {self.base + path: data for path, data in guest_files().items()}
         text = json.dumps(job)
         if job["skills"]["files"] or _holds_secrets(job) or len(text) > _LONGEST_INLINE_JOB:
@@ -101,13 +133,14 @@ class RemoteSandbox(Sandbox):
             if response.error:
                 raise UnavailableError(f"The sandbox refused {response.path}: {response.error}.")
 
-    def _execute(self, script: str, seconds: float = GRACE_SECONDS) -> None:
+    def _execute(self, script: str, seconds: float = GRACE_SECONDS) -> str:
         response = self._shell(script, seconds)
         if response.exit_code:
             raise UnavailableError(
                 f"The sandbox failed with exit code {response.exit_code}; it needs `sh`, `python3` "
                 f"and a writable /tmp. It said: {response.output.strip()[-500:]}"
             )
+        return response.output
 
     def _shell(self, script: str, seconds: float) -> ExecuteResponse:
         command = f"sh -c {shlex.quote(script)}"
@@ -120,6 +153,24 @@ class RemoteSandbox(Sandbox):
             self._shell(script, 10)
         except Exception:  # whatever its SDK raises must not hide the error that led here
             logging.getLogger(__name__).debug("The sandbox did not answer.", exc_info=True)
+
+
+def _archive(folder: Path) -> bytes:
+    size = sum(file.lstat().st_size for file in folder.rglob("*"))
+    if size > MAX_ENVIRONMENT_MB * 2**20:
+        raise LimitError(
+            f"The skill's packages take {size // 2**20:,} MiB, and at most {MAX_ENVIRONMENT_MB} "
+            "MiB are sent to a remote sandbox. Install them in that sandbox yourself."
+        )
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
+        archive.add(folder, ".", filter=_without_owner)
+    return buffer.getvalue()
+
+
+def _without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
 
 
 def _holds_secrets(job: Job) -> bool:

@@ -18,7 +18,7 @@ from contextlib import contextmanager, suppress
 from ctypes import c_int, get_errno
 from pathlib import Path
 
-from . import processes
+from .. import processes
 from .seccomp import PROCESS_CALLS, SyscallFilter, libc
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103

@@ -1,0 +1,131 @@
+"""Finding or building the environment that a skill's files declare."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from jupyter_skills.cancel import CancelScope
+from jupyter_skills.errors import UntrustedError
+from jupyter_skills.sandbox.environments import npm, uv
+from jupyter_skills.sandbox.environments.cache import building, cache_folder
+from jupyter_skills.sandbox.environments.declarations import (
+    NodeDeclaration,
+    PythonDeclaration,
+    Replaced,
+    node_declaration,
+    python_declaration,
+)
+from jupyter_skills.sandbox.environments.files import DeclarationError
+from jupyter_skills.sandbox.environments.target import Target
+from jupyter_skills.skill.model import Skill
+
+ESBUILD_VERSION = "0.28.2"
+
+Declaration = TypeVar("Declaration", PythonDeclaration, NodeDeclaration)
+
+
+class Environments:
+    """Builds each environment on first use, with progress on standard error.
+
+    Args:
+        before_agents: Gives what a person last saw of each file of a skill that an agent has
+            changed since, with None for a file that an agent made.
+        target: Gives the Python and the machine to install for.
+        cancel: Ends a build early.
+    """
+
+    def __init__(
+        self,
+        before_agents: Callable[[Skill], Mapping[str, bytes | None]] = lambda skill: {},
+        target: Callable[[], Target] = Target.kernel,
+        cancel: CancelScope | None = None,
+    ) -> None:
+        self._before_agents = before_agents
+        self._target = target
+        self._cancel = cancel
+
+    def python(self, skill: Skill, files: Sequence[str]) -> Path | None:
+        """The folder of Python packages for some of a skill's files, if they need any more."""
+        return self.install_python(skill, files, python_declaration(skill, files))
+
+    def install_python(
+        self, skill: Skill, files: Sequence[str], declaration: PythonDeclaration
+    ) -> Path | None:
+        """As `python`, for a caller that has read the declaration of those files."""
+        if not declaration.requirements and not declaration.refusals:
+            return None
+        target = self._target()
+        if not (wanted := uv.lacking(declaration, target)):
+            return None
+        self._admit(skill, declaration, lambda seen: python_declaration(skill, files, seen))
+        key = uv.cache_key(declaration, target)
+        if folder := uv.find(key, target):
+            return folder
+        subject = f"{_listed([str(each) for each in wanted])} for the skill {skill.name}"
+        with building(key, subject, self._cancel) as build:
+            if folder := uv.find(key, target):
+                return folder
+            build.say(f"Installing {subject}…")
+            return uv.install(build, key, declaration, target)
+
+    def activate(self, skill: Skill, file: str) -> None:
+        """Let this process import the packages of a Python entrypoint. A clash raises."""
+        from jupyter_skills.sandbox.environments.activation import activate
+
+        declaration = python_declaration(skill, [file])
+        if declaration.requirements:
+            activate(skill, declaration, self.install_python(skill, [file], declaration))
+
+    def node(self, skill: Skill, file: str) -> Path | None:
+        """The folder that holds the `node_modules` of one of a skill's files, if it has any."""
+        return self.install_node(skill, file, node_declaration(skill, file))
+
+    def install_node(self, skill: Skill, file: str, declaration: NodeDeclaration) -> Path | None:
+        """As `node`, for a caller that has read the declaration of that file."""
+        if not declaration.names:
+            return None
+        self._admit(skill, declaration, lambda seen: node_declaration(skill, file, seen))
+        return self._npm(declaration, f"{_listed(declaration.names)} for the skill {skill.name}")
+
+    def node_tools(self, versions: Mapping[str, str]) -> Path:
+        """The folder that holds the `node_modules` of tools that this package pins."""
+        return self._npm(NodeDeclaration({"dependencies": dict(versions)}), _listed([*versions]))
+
+    def esbuild(self) -> Path:
+        """The folder that holds the `node_modules` of esbuild."""
+        return self.node_tools({"esbuild": ESBUILD_VERSION})
+
+    def _npm(self, declaration: NodeDeclaration, subject: str) -> Path:
+        target = self._target()
+        key = npm.cache_key(declaration, target)
+        if not (folder := cache_folder() / key).is_dir():
+            with building(key, subject, self._cancel) as build:
+                if not folder.is_dir():
+                    build.say(f"Installing {subject}…")
+                    npm.install(build, key, declaration, target)
+        return folder
+
+    def _admit(
+        self, skill: Skill, declaration: Declaration, read: Callable[[Replaced], Declaration]
+    ) -> None:
+        """Raise unless a declaration is one that a person has seen, and one that may be built."""
+        if seen := self._before_agents(skill):
+            before: Declaration | None
+            try:
+                before = read(seen)
+            except DeclarationError:
+                before = None
+            if before != declaration:
+                files = [*declaration.files, *(before.files if before else [])]
+                changed = ", ".join(sorted(seen.keys() & files) or sorted(seen))
+                raise UntrustedError(
+                    f"An agent changed the packages that {skill.name} declares ({changed}), so "
+                    f"they are not installed. A person can review that with "
+                    f"`%skills trust {skill.name}`."
+                )
+        for refusal in declaration.refusals:
+            raise refusal
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if names[8:] else "")

@@ -1,0 +1,300 @@
+"""What a skill says that it needs. Reading that runs nothing and installs nothing."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from jupyter_skills.sandbox.environments import locks
+from jupyter_skills.sandbox.environments.files import (
+    DeclarationError,
+    DeclarationFiles,
+    folders_above,
+)
+from jupyter_skills.sandbox.environments.locks import Pin
+from jupyter_skills.skill.model import Skill
+
+Replaced = Mapping[str, bytes | None] | None
+
+HEADER = re.compile(r"^# /// script[ \t]*\r?\n((?:#(?: .*)?\r?\n)+?)# ///[ \t]*\r?$", re.MULTILINE)
+"""The header in which a Python script declares its own packages (PEP 723)."""
+
+_OWN_INDEX = "Packages come only from your own package index"
+_OPTION = re.compile(r"(-\w|--[\w-]+)[\s=]*(.*)")
+_HARMLESS_OPTIONS = ("--only-binary", "--prefer-binary", "--require-hashes", "--pre")
+
+
+@dataclass
+class PythonDeclaration:
+    """Two declarations are equal if they install the same."""
+
+    requirements: list[Requirement] = field(default_factory=list)
+    pins: list[Pin] = field(default_factory=list)
+    """The versions and hashes of lock files and constraints."""
+    refusals: list[DeclarationError] = field(default_factory=list, compare=False)
+    """Why nothing may be installed for it."""
+    pythons: dict[str, SpecifierSet] = field(default_factory=dict, compare=False)
+    """The versions of Python that each file asks for."""
+    origins: dict[str, str] = field(default_factory=dict, compare=False)
+    """The file that declares each package, by the package's normalized name."""
+    files: list[str] = field(default_factory=list, compare=False)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.origins)
+
+
+@dataclass
+class NodeDeclaration:
+    """Two declarations are equal if they install the same."""
+
+    manifest: dict[str, Any] = field(default_factory=dict)
+    """The parts of `package.json` that say what to install."""
+    lock: dict[str, Any] | None = None
+    refusals: list[DeclarationError] = field(default_factory=list, compare=False)
+    unread_lock: str | None = field(default=None, compare=False)
+    """A lock file of another package manager, if npm has none."""
+    files: list[str] = field(default_factory=list, compare=False)
+    """The `package.json`, and then its lock file."""
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """The range of versions of each package."""
+        optional = self.manifest.get("optionalDependencies", {})
+        return {**optional, **self.manifest.get("dependencies", {})}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.versions)
+
+
+def python_declaration(
+    skill: Skill, scripts: Sequence[str] = ("",), replaced: Replaced = None
+) -> PythonDeclaration:
+    """Read the Python packages of some of a skill's files. "" stands for the whole skill.
+
+    A script's header comes before the files in its folder, and those before the ones above.
+    """
+    reader = _PythonReader(DeclarationFiles(skill, replaced))
+    with_headers = dict.fromkeys(name for s in scripts for name in reader.with_headers(s))
+    for name in with_headers:
+        reader.read_header(name)
+    folders = {folder for script in [*scripts, *with_headers] for folder in folders_above(script)}
+    for folder in sorted(folders, reverse=True):
+        reader.read_folder(folder)
+    return reader.declaration
+
+
+def node_declaration(skill: Skill, script: str = "", replaced: Replaced = None) -> NodeDeclaration:
+    """Read the nearest `package.json` above a file that names any package."""
+    files = DeclarationFiles(skill, replaced)
+    for folder in folders_above(script):
+        if (name := posixpath.join(folder, "package.json")) in files.names:
+            with files.expecting(name, "a package.json"):
+                declaration = _read_package_json(files, name)
+            if declaration.names:
+                _read_npm_lock(files, folder, declaration)
+                return declaration
+    return NodeDeclaration()
+
+
+def header_toml(block: str) -> str:
+    """The TOML in the lines of a script's header."""
+    return "".join(f"{line[2:]}\n" for line in block.splitlines())
+
+
+class _PythonReader:
+    def __init__(self, files: DeclarationFiles) -> None:
+        self._files = files
+        self._settled: set[str] = set()  # the packages that a nearer declaration has named
+        self.declaration = PythonDeclaration()
+
+    def with_headers(self, script: str) -> list[str]:
+        """The script, if it has a header. If not, those that it mentions and that have one."""
+        if self._header(script):
+            return [script]
+        others = sorted(name for name in self._files.names - {script} if name.endswith(".py"))
+        if script and others:
+            words = set(re.findall(r"[\w-]+", self._files.data(script).decode(errors="replace")))
+            others = [name for name in others if posixpath.basename(name)[:-3] in words]
+        return [name for name in others if self._header(name)]
+
+    def read_header(self, name: str) -> None:
+        table = self._files.toml(name, header_toml(self._header(name) or ""))
+        with self._files.expecting(name, "a script with a `# /// script` header"):
+            self._read_table(name, table, table)
+        self._read_lock([f"{name}.lock"])
+
+    def read_folder(self, folder: str) -> None:
+        self._settled = set(self.declaration.origins)
+        if (name := posixpath.join(folder, "requirements.txt")) in self._files.names:
+            self._read_requirements(name, constraints=False)
+        if (name := posixpath.join(folder, "pyproject.toml")) in self._files.names:
+            with self._files.expecting(name, "a pyproject.toml"):
+                document = self._files.toml(name)
+                self._read_table(name, document.get("project", {}), document)
+                self._read_poetry(name, document.get("tool", {}).get("poetry", {}))
+        self._read_lock(posixpath.join(folder, lock) for lock in locks.PYTHON_LOCKS)
+
+    def _header(self, name: str) -> str | None:
+        data = self._files.data(name)
+        found = b"# /// script" in data and HEADER.search(data.decode("utf-8-sig", "replace"))
+        return found[1] if found else None
+
+    def _read_table(self, name: str, table: dict[str, Any], document: dict[str, Any]) -> None:
+        self.declaration.files.append(name)
+        if not isinstance(texts := table.get("dependencies", []), list):
+            raise self._files.error("`dependencies` must be a list of packages.", name)
+        for text in texts:
+            self._require(self._parse(text, name), name)
+        if "requires-python" in table:
+            self.declaration.pythons[name] = SpecifierSet(table["requires-python"])
+        uv = document.get("tool", {}).get("uv", {})
+        for key in uv.keys() & {"index", "index-url", "extra-index-url", "find-links"}:
+            self._refuse(f"`{key}` names a place to install from", name, key)
+        for package in uv.get("sources", {}):
+            if canonicalize_name(package) in self.declaration.origins:
+                self._refuse(f"`sources` names a place to install {package} from", name, "sources")
+
+    def _read_poetry(self, name: str, poetry: dict[str, Any]) -> None:
+        if "source" in poetry:
+            self._refuse("`source` names a place to install from", name, "poetry.source")
+        for package, value in poetry.get("dependencies", {}).items():
+            spec = {"version": value} if isinstance(value, str) else value
+            if spec.keys() & {"git", "path", "url"}:
+                self._refuse(f"{package} is to come from a URL or a folder", name, package)
+            if package != "python" and not spec.get("optional"):
+                extras, marker = ",".join(spec.get("extras", [])), spec.get("markers")
+                text = f"{package}[{extras}]{_poetry_range(spec.get('version', '*'))}"
+                self._require(self._parse(f"{text}; {marker}" if marker else text, name), name)
+
+    def _read_requirements(self, name: str, constraints: bool) -> None:
+        if name in self.declaration.files:
+            return
+        self.declaration.files.append(name)
+        for line in re.sub(r"\\\r?\n", " ", self._files.text(name)).splitlines():
+            if not (line := re.sub(r"(^|\s)#.*", "", line).strip()):
+                continue
+            if option := _OPTION.fullmatch(line):
+                self._read_option(name, option[1], option[2], constraints)
+            elif re.match(r"[./]|[\w+]+://|\S+\.(?:whl|zip|tar\.gz)$", line):
+                self._refuse(f"`{line}` is a URL or a path", name, line)
+            else:
+                requirement = self._parse(line.partition(" --")[0].strip(), name)
+                hashes = tuple(re.findall(r"--hash[= ](\w+:\w+)", line))
+                if constraints or hashes:
+                    bare = f"{requirement.name}{requirement.specifier}"
+                    marker = f"; {requirement.marker}" if requirement.marker else ""
+                    self._pin(Pin(Requirement(bare + marker), hashes, bool(requirement.url)))
+                if not constraints:
+                    self._require(requirement, name)
+
+    def _read_option(self, name: str, option: str, value: str, constraints: bool) -> None:
+        if option in ("-r", "--requirement", "-c", "--constraint"):
+            other = posixpath.normpath(posixpath.join(posixpath.dirname(name), value))
+            if other not in self._files.names:
+                message = f"`{option} {value}` names a file that is not in the skill."
+                raise self._files.error(message, name, self._files.line_of(name, value))
+            self._read_requirements(other, constraints or option in ("-c", "--constraint"))
+        elif option not in _HARMLESS_OPTIONS:
+            self._refuse(f"The option `{option}` is not followed", name, option)
+
+    def _read_lock(self, names: Iterable[str]) -> None:
+        if name := next((name for name in names if name in self._files.names), None):
+            self.declaration.files.append(name)
+            for pin in locks.python_pins(self._files, name):
+                self._pin(pin)
+
+    def _pin(self, pin: Pin) -> None:
+        if canonicalize_name(pin.requirement.name) not in self._settled:
+            self.declaration.pins.append(pin)
+
+    def _parse(self, text: str, name: str) -> Requirement:
+        try:
+            return Requirement(text)
+        except InvalidRequirement:
+            message = f"{text!r} is not a requirement such as `pypdf` or `pypdf>=6`."
+            raise self._files.error(message, name, self._files.line_of(name, text)) from None
+
+    def _require(self, requirement: Requirement, name: str) -> None:
+        package = canonicalize_name(requirement.name)
+        if package in self._settled or requirement in self.declaration.requirements:
+            return
+        if requirement.url:
+            self._refuse(f"{requirement.name} is to come from a URL", name, requirement.url)
+        self.declaration.requirements.append(requirement)
+        self.declaration.origins.setdefault(package, name)
+
+    def _refuse(self, what: str, name: str, words: str) -> None:
+        message = (
+            f"{what}. {_OWN_INDEX}. Remove this from the file, or install the skill's packages "
+            "in the kernel's environment yourself."
+        )
+        self.declaration.refusals.append(
+            self._files.error(message, name, self._files.line_of(name, words))
+        )
+
+
+def _poetry_range(text: str) -> str:
+    """Spell Poetry's `^1.2`, `~1.2`, `1.2` and `*` as pip does."""
+    found = re.fullmatch(r"([\^~]?)\s*(\d[\w.*]*)", text.strip())
+    if not found:
+        return "" if text == "*" else text
+    sign, version = found.groups()
+    if not sign:
+        return f"=={version}"
+    parts = re.findall(r"\d+", version)[:3]
+    first = next((place for place, part in enumerate(parts) if int(part)), len(parts) - 1)
+    return f">={version},=={'.'.join(parts[: first + 1 if sign == '^' else 2])}.*"
+
+
+def _read_package_json(files: DeclarationFiles, name: str) -> NodeDeclaration:
+    document = files.json(name)
+    keys = ("dependencies", "optionalDependencies", "overrides")
+    manifest = {key: document[key] for key in keys if document.get(key)}
+    declaration = NodeDeclaration(manifest, files=[name])
+    for package, spec in [
+        *declaration.versions.items(),
+        *_overrides(manifest.get("overrides", {})),
+    ]:
+        if not locks.is_from_registry(package, spec):
+            message = (
+                f"{json.dumps(package)}: {json.dumps(spec)} is not a package and a version. "
+                "Packages come only from your own npm registry."
+            )
+            declaration.refusals.append(files.error(message, name, files.line_of(name, package)))
+    return declaration
+
+
+def _overrides(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for value in table.values():
+        if not isinstance(value, str):
+            yield from _overrides(value)
+        elif not value.startswith("$"):
+            yield "overrides", value
+
+
+def _read_npm_lock(files: DeclarationFiles, folder: str, declaration: NodeDeclaration) -> None:
+    def first(names: Sequence[str]) -> str | None:
+        paths = (posixpath.join(folder, name) for name in names)
+        return next((path for path in paths if path in files.names), None)
+
+    if (name := first(locks.NODE_LOCKS)) is None:
+        declaration.unread_lock = first(locks.UNREAD_NODE_LOCKS)
+        return
+    declaration.files.append(name)
+    with files.expecting(name, "a lock file of npm 7 or later. Renew it with `npm install`"):
+        lock = files.json(name)
+        declaration.lock = locks.without_addresses(lock)
+        for package in dict.fromkeys(locks.foreign_in_npm_lock(lock)):
+            message = (
+                f"{json.dumps(package)} is to come from a URL, git or a folder. "
+                "Packages come only from your own npm registry."
+            )
+            declaration.refusals.append(files.error(message, name, files.line_of(name, package)))

@@ -1,0 +1,81 @@
+"""Reading the files in which a skill declares packages."""
+
+import json
+import posixpath
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from jupyter_skills.errors import SkillError
+from jupyter_skills.skill.files import decode
+from jupyter_skills.skill.model import Skill
+
+
+class DeclarationError(SkillError):
+    """A declaration of packages cannot be read, or asks for what is never installed."""
+
+
+class DeclarationFiles:
+    """A skill's files, with `replaced` in place of some. None there stands for no file."""
+
+    def __init__(self, skill: Skill, replaced: Mapping[str, bytes | None] | None = None) -> None:
+        self.skill = skill
+        self._replaced = replaced or {}
+        absent = {name for name, data in self._replaced.items() if data is None}
+        self.names = {*skill.files.fingerprints(), *self._replaced} - absent
+
+    def data(self, name: str) -> bytes:
+        if name not in self.names:
+            return b""
+        replaced = self._replaced.get(name)
+        return self.skill.files.read(name).data if replaced is None else replaced
+
+    def text(self, name: str) -> str:
+        return decode(self.data(name), self.skill.locate(name))
+
+    def toml(self, name: str, text: str | None = None) -> dict[str, Any]:
+        """Parse a file, or a `text` from it. The result is shared, so it must not be changed."""
+        try:
+            return _parse_toml(self.text(name) if text is None else text)
+        except tomllib.TOMLDecodeError as error:
+            what = "The file" if text is None else "The `# /// script` header"
+            raise self.error(f"{what} is not valid TOML: {error}.", name) from None
+
+    def json(self, name: str) -> Any:
+        try:
+            return json.loads(self.text(name))
+        except json.JSONDecodeError as error:
+            message = f"The file is not valid JSON: {error.msg}."
+            raise self.error(message, name, error.lineno) from None
+
+    def error(self, message: str, name: str, line: int | None = None) -> DeclarationError:
+        return DeclarationError(message, path=self.skill.locate(name), line=line)
+
+    def line_of(self, name: str, words: str) -> int | None:
+        before, found, _ = self.data(name).partition(words.encode())
+        return before.count(b"\n") + 1 if found else None
+
+    @contextmanager
+    def expecting(self, name: str, shape: str) -> Iterator[None]:
+        """Report a value of the wrong type, met in the block, as a file that lacks its `shape`."""
+        try:
+            yield
+        except SkillError:
+            raise
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise self.error(f"The file does not have the form of {shape}.", name) from error
+
+
+def folders_above(name: str) -> list[str]:
+    """The folders whose declarations serve a file, the nearest first. "" means the whole skill."""
+    if not name:
+        return ["scripts", ""]
+    parts = name.split("/")[:-1]
+    return [posixpath.join("", *parts[:depth]) for depth in range(len(parts), -1, -1)]
+
+
+@lru_cache(32)
+def _parse_toml(text: str) -> dict[str, Any]:
+    return tomllib.loads(text)

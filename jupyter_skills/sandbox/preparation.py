@@ -1,0 +1,127 @@
+"""Giving a command what its scripts need: their packages, their skill's folder, and TypeScript."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from jupyter_skills.errors import SkillError
+from jupyter_skills.sandbox.base import Sandbox
+from jupyter_skills.sandbox.environments import Environments
+from jupyter_skills.sandbox.environments.declarations import node_declaration, python_declaration
+from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, KIT, Loan
+from jupyter_skills.sandbox.mirror import copy_path
+from jupyter_skills.sandbox.run import Command
+from jupyter_skills.sandbox.scripts import language_of
+from jupyter_skills.skill.model import Skill
+
+_TYPESCRIPT = re.compile(r"\w\.[cm]?tsx?\b(?!\.)")
+_STARTS_NODE = re.compile(r"\b(?:node|npx|tsx)\b")
+_STARTS_PYTHON = re.compile(r"\bpython3?\b")
+
+
+class Preparation:
+    """Builds the environments of one command's scripts.
+
+    A script does not run without the packages of its own language. Any others it may not need,
+    so a failure to build those is one of the `notes`.
+    """
+
+    def __init__(self, sandbox: Sandbox, environments: Environments, command: Command) -> None:
+        self.notes: list[str] = []
+        self._sandbox = sandbox
+        self._environments = environments
+        self._command = command
+        self._env = dict(command.env)
+        self._paths: dict[str, list[str]] = {"PATH": [], "NODE_PATH": []}
+        self._folders: list[Path] = []
+        self._links: dict[str, str] = {}
+        self._lent = dict(command.lent)
+        self._python_lines: list[str] = []
+
+    def command(self) -> Command:
+        """The command with all that it needs."""
+        command = self._command
+        has_typescript = command.typescript
+        for skill, file in command.scripts:
+            data = skill.files.read(file).data if file else b""
+            language, text = language_of(file, data), data.decode(errors="replace")
+            if language != "node" or _STARTS_PYTHON.search(text):
+                with self._optional(unless=language == "python"):
+                    self._add_python(skill, file)
+            if language != "python" or _STARTS_NODE.search(text):
+                with self._optional(unless=language == "node"):
+                    self._add_node(skill, file)
+                has_typescript |= bool(_TYPESCRIPT.search(f"{file} {text}"))
+        if has_typescript:
+            with self._optional(unless=False):  # a new Node reads most TypeScript by itself
+                self._add_typescript()
+        if command.skill:
+            folder = self._folder(command.skill)
+            self._env |= dict.fromkeys(("SKILL_DIR", "CLAUDE_SKILL_DIR"), folder)
+            self._python_lines = self._python_lines or [f"\t{folder}\t"]
+        if self._python_lines:
+            self._env["JUPYTER_SKILLS_PATH"] = "\n".join(self._python_lines)
+        return replace(
+            command,
+            env=self._env,
+            search_paths={name: paths for name, paths in self._paths.items() if paths},
+            environments=self._folders,
+            links=self._links,
+            lent=self._lent,
+        )
+
+    def _add_python(self, skill: Skill, file: str) -> None:
+        declaration = python_declaration(skill, [file])
+        built = self._environments.install_python(skill, [file], declaration)
+        packages = self._offer(built) if built else ""
+        if built:
+            self._paths["PATH"].append(f"{packages}/bin")
+        top = self._folder(skill) if self._command.skill else ""
+        self._python_lines.append(f"{self._folder(skill)}/{file}\t{top}\t{packages}")
+        for name, versions in declaration.pythons.items() if file else ():
+            version = self._sandbox.target().facts["version"]
+            if not versions.contains(version, prereleases=True):
+                self.notes.append(f"{name} asks for Python {versions}, but ran on {version}.")
+
+    def _add_node(self, skill: Skill, file: str) -> None:
+        declaration = node_declaration(skill, file)
+        if not (built := self._environments.install_node(skill, file, declaration)):
+            return
+        modules = f"{self._offer(built)}/node_modules"
+        # An `import` looks only in the folders above its file.
+        beside = posixpath.dirname(f"{copy_path(skill.path)}/{declaration.files[0]}")
+        self._links[f"{beside}/node_modules"] = modules
+        if not file:
+            self._lent.setdefault("node_modules", Loan(source=modules, copy=False))
+        self._paths["NODE_PATH"].append(modules)
+        self._paths["PATH"].append(f"{modules}/.bin")
+        self._env["JUPYTER_SKILLS_NODE"] = "1"
+        if declaration.unread_lock:
+            self.notes.append(
+                f"{declaration.unread_lock} is not read, so the versions may differ from it. "
+                "`npm install --package-lock-only` makes a lock file that is."
+            )
+
+    def _add_typescript(self) -> None:
+        modules = f"{self._offer(self._environments.esbuild())}/node_modules"
+        self._env["JUPYTER_SKILLS_ESBUILD"] = f"{modules}/esbuild"
+        self._env["NODE_OPTIONS"] = f"--import {self._sandbox.base}{KIT}/guest/kit/typescript.mjs"
+
+    def _offer(self, folder: Path) -> str:
+        self._folders.append(folder)
+        return f"{self._sandbox.base}{ENVIRONMENTS}/{folder.name}"
+
+    def _folder(self, skill: Skill) -> str:
+        return self._sandbox.base + copy_path(skill.path)
+
+    @contextmanager
+    def _optional(self, unless: bool) -> Iterator[None]:
+        try:
+            yield
+        except SkillError as error:
+            if unless:
+                raise
+            self.notes.append(str(error))
