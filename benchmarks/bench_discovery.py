@@ -12,8 +12,8 @@ from deepagents.middleware.skills import SkillsMiddleware
 
 from benchmarks.harness import Ratio, make_skills, manifest, medians
 from jupyter_skills import Workspace
-from jupyter_skills.changes.change import Edit
 from jupyter_skills.skill.files import File
+from jupyter_skills.sources.source import Edit
 
 
 def discover(root: Path, count: int) -> None:
@@ -61,6 +61,32 @@ def folders(folder: Path) -> Iterator[Ratio]:
     yield Ratio("Memory for 10,000 skills", *peaks, "1,000", at_most=12, unit="MB")
 
 
+def repository(folder: Path) -> Iterator[Ratio]:
+    """The skills lie at the top, which only a look through every folder can tell."""
+    root, clean = folder / "repository", folder / "clean"
+    for top in (root, clean / "skills"):
+        make_skills(top, 1_000)
+        (top / "skill-0/index.py").write_text("def one(): return 1")
+        (top / "skill-0/SKILL.md").write_text(
+            manifest(0).replace("author: acme", "entrypoint: index.py")
+        )
+    for number in range(5_000):
+        (files := root / f"part-{number % 50}/module-{number}").mkdir(parents=True)
+        for name in range(20):
+            (files / f"{name}.txt").touch()
+    time.sleep(0.1)
+    backend = FilesystemBackend(root_dir=clean, virtual_mode=True)
+    stock = SkillsMiddleware(backend=backend, sources=["/skills/"])
+    times = medians(
+        partial(discover, root, 1_000), lambda: stock.before_agent({}, None, {}), rounds=9
+    )
+    name = "Discover 1,000 skills beside 100,000 other files"
+    yield Ratio(name, *times, "`SkillsMiddleware`, with no other files", faster=1)
+    calls = [Workspace.open(top).import_skill("skill-0").one for top in (root, clean)]
+    times = medians(*calls, rounds=201)
+    yield Ratio("A helper's call beside those files", *times, "with none", at_most=1.2)
+
+
 def stores(folder: Path) -> Iterator[Ratio]:
     cases = [("store", 1_000, 0), ("large-store", 10_000, 0), ("assets", 1_000, 2 * 2**20)]
     for name, count, asset_bytes in cases:
@@ -74,4 +100,5 @@ def stores(folder: Path) -> Iterator[Ratio]:
 
 def run(folder: Path) -> Iterator[Ratio]:
     yield from folders(folder)
+    yield from repository(folder)
     yield from stores(folder)

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_skills.config.root import find_root, is_root
+from jupyter_skills.layout.finder import Layout
 from jupyter_skills.workspace import Workspace
 
 _lock = threading.Lock()
 _opened: dict[Path, Workspace] = {}  # the last is the current one
+_layouts: dict[Path, Layout] = {}
 
 
 def current_workspace() -> Workspace:
@@ -20,9 +22,19 @@ def current_workspace() -> Workspace:
             if not _opened:
                 raise
         else:
-            if not _opened or root in _opened or is_root(root):
+            if not _opened or root in _opened or is_root(root) or _has_skills(root):
                 _opened[root] = _opened.pop(root) if root in _opened else Workspace(root)
         return next(reversed(_opened.values()))
+
+
+def _has_skills(root: Path) -> bool:
+    """Whether a folder that nothing marks is a repository of skills, outside the last workspace."""
+    if root.is_relative_to(next(reversed(_opened))):
+        return False
+    layout = _layouts.get(root)
+    if not (layout and layout.is_fresh(thorough=False)):
+        layout = _layouts[root] = Layout(root)
+    return len(layout.sources) > 1
 
 
 def import_skill(name: str) -> Any:

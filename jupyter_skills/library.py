@@ -1,5 +1,6 @@
 """Joins the sources, the rules and the gate of one user under one configuration."""
 
+import logging
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,9 +24,11 @@ from jupyter_skills.sources.health import storage_problems
 from jupyter_skills.sources.journal import Journal
 from jupyter_skills.sources.memory import MemoryFiles
 from jupyter_skills.sources.overlay import OverlayMemory, OverlaySource
-from jupyter_skills.sources.paths import MEMORY, normalise, relative
+from jupyter_skills.sources.paths import MEMORY, join, normalise, relative
 from jupyter_skills.sources.recovery import Recovery, recover
 from jupyter_skills.sources.source import Source
+
+_log = logging.getLogger(__name__)
 
 
 class Library:
@@ -85,7 +88,7 @@ class Library:
     ) -> "Library":
         """This library as it is now, under changes that stay in memory. See `with_overlay`."""
         catalog = self.catalog()
-        hidden = [skill.path for skill in catalog.all if skill.name in hide] if hide else []
+        hidden = [skill.path for skill in catalog.found if skill.name in hide] if hide else []
         memory = OverlayMemory(self.memory, _below(files, MEMORY))
         sources: dict[Source, Discovery] = {}
         for base, discovery in self._discoveries.items():
@@ -95,8 +98,26 @@ class Library:
             sources[source] = discovery.fork(source)
         return Library(sources, memory, self.rules, self._user, self._journal, base=self)
 
+    def agent_memory(self) -> dict[str, str]:
+        """The text of each memory file that an agent is sent, by virtual path and in order.
+
+        A file comes once, however many names it has, and an import only if its importer does.
+        """
+        texts, keys, importers = {}, set(), self.memory.importers
+        for name in self.memory.names:
+            path = join(MEMORY, name)
+            try:
+                is_wanted = name not in importers or join(MEMORY, importers[name]) in texts
+                if is_wanted and (key := self.memory.key(name)) not in keys:
+                    texts[path] = decode(self.gate.read(path, checked=True).data, path)
+                    keys.add(key)
+            except SkillError as error:  # it is denied, or else among the workspace's problems
+                _log.debug("The agent is not sent %s: %s", path, error)
+        return texts
+
     def memory_problems(self) -> Iterator[Problem]:
-        """The listed memory files that an agent cannot be given."""
+        """The memory files and the imports that an agent cannot be given."""
+        yield from self.memory.problems
         for name in self.memory.names:
             try:
                 decode(self.memory.read(name).data, name)

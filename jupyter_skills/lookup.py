@@ -1,43 +1,71 @@
 """Finds a skill by whatever a person calls it."""
 
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
-from jupyter_skills.catalog.catalog import cannot_load
+from jupyter_skills.catalog.catalog import Catalog, cannot_load
 from jupyter_skills.errors import UnknownSkillError
 from jupyter_skills.library import Library
 from jupyter_skills.skill.files import is_manifest
 from jupyter_skills.skill.model import IMPORT_PREFIX, BrokenSkill, Skill
 from jupyter_skills.sources.paths import normalise
+from jupyter_skills.sources.walk import holds_manifest
 
 
-def find(library: Library, name: str) -> Skill:
+class SkillHolder(Protocol):
+    """A workspace, as a lookup sees it."""
+
+    @property
+    def library(self) -> Library: ...
+
+    @property
+    def skills(self) -> Catalog: ...
+
+    @property
+    def home_skills(self) -> Mapping[str, Skill]: ...
+
+
+def find(workspace: SkillHolder, name: str) -> Skill:
     """By name or `@/skills/NAME`, the winning skill; by path or folder, that very one."""
+    bare = name.removeprefix(IMPORT_PREFIX)
+    with suppress(UnknownSkillError):  # the quick way, which a helper's every call takes
+        return workspace.library.find(bare)
+    catalog = workspace.skills
     try:
-        return library.find(name.removeprefix(IMPORT_PREFIX))
+        return catalog[bare]
     except UnknownSkillError:
-        skill = _at(library, name)
+        skill = _at(catalog, name)
         if isinstance(skill, Skill):
             return skill
         if skill:
             raise cannot_load(skill) from None
-        if outside_folder(library, name):
-            message = "This folder is in no source. Use `%load_skill` or `%skills install` on it,"
+        if outside_folder(workspace, name):
+            what = (
+                "skill is in your home folder, and"
+                if bare in workspace.home_skills
+                else "folder is"
+            )
+            message = f"This {what} in no source. Use `%load_skill` or `%skills install` on it,"
             raise UnknownSkillError(f"{message} or add it to skills.yaml.", path=name) from None
         raise
 
 
-def outside_folder(library: Library, name: str) -> Path | None:
-    """The folder that `name` means, if that holds a skill which is in no source."""
-    folder = _folder(name)
-    if not os.path.isdir(folder) or name in library.catalog() or _at(library, name):
+def outside_folder(workspace: SkillHolder, name: str) -> Path | None:
+    """The folder of a skill in no source that `name` means: a path, or a name in the home."""
+    catalog, folder, bare = workspace.skills, _folder(name), name.removeprefix(IMPORT_PREFIX)
+    if any(bare in (skill.name, skill.own_name) for skill in catalog.all) or _at(catalog, name):
         return None
-    return Path(folder) if any(map(is_manifest, os.listdir(folder))) else None
+    if holds_manifest(folder):
+        return Path(folder)
+    at_home = workspace.home_skills.get(bare)
+    return at_home.home.folder if at_home else None
 
 
-def _at(library: Library, path: str) -> Skill | BrokenSkill | None:
-    catalog = library.catalog()
-    skills: list[Skill | BrokenSkill] = [*reversed(catalog.all), *catalog.broken]
+def _at(catalog: Catalog, path: str) -> Skill | BrokenSkill | None:
+    skills: list[Skill | BrokenSkill] = [*reversed(catalog.all), *catalog.aliases, *catalog.broken]
     if path.startswith("/"):
         virtual = normalise(path)
         for skill in skills:

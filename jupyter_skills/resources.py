@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -10,16 +11,19 @@ from jupyter_skills.cache import LruCache
 from jupyter_skills.catalog.discovery import Discovery
 from jupyter_skills.changes.rules import Rules
 from jupyter_skills.config import Config, ConfigFile
-from jupyter_skills.config.model import SourceSpec
 from jupyter_skills.context import RunContext
+from jupyter_skills.errors import Problem, UnavailableError
+from jupyter_skills.layout.elsewhere import HomeFolder
 from jupyter_skills.library import Library
 from jupyter_skills.sources.databases.database import Database
 from jupyter_skills.sources.databases.postgres import Postgres
 from jupyter_skills.sources.databases.sqlite import Sqlite
-from jupyter_skills.sources.folder import FolderSource
+from jupyter_skills.sources.folder import FOLDER_SCOPE, FolderSource
 from jupyter_skills.sources.journal import Journal
 from jupyter_skills.sources.memory import MemorySource
+from jupyter_skills.sources.paths import UNSPELLABLE
 from jupyter_skills.sources.source import Source
+from jupyter_skills.sources.spec import SourceSpec
 from jupyter_skills.sources.store import StoreSource
 
 MAX_LIBRARIES = 256
@@ -51,7 +55,7 @@ class Resources:
         self.user = user
         """The user of this process, who acts wherever no other is named."""
         self._lock = threading.RLock()
-        self._config_file = ConfigFile(root)
+        self._config_file = ConfigFile(root, self._changed_folders)
         self._journal = Journal(root)
         self._databases: dict[str, Database] = {}
         self._discoveries = LruCache[tuple[Source, Discovery]](4 * MAX_LIBRARIES)
@@ -71,12 +75,24 @@ class Resources:
             if context == RunContext(user):
                 del self._contexts[user]
 
-    def config(self, context: RunContext) -> Config:
-        """The settings as they are now, unless the context has an overlay."""
+    def config(self, context: RunContext, *, thorough: bool = False) -> Config:
+        """The settings as they are now, unless the context has an overlay.
+
+        A `thorough` look also finds a source that has appeared deep in the repository.
+        """
         if context.overlay:
             return context.overlay.config
         with self._lock:
-            return self._config_file.load()
+            return self._config_file.load(thorough=thorough)
+
+    @property
+    def layout_problems(self) -> list[Problem]:
+        """What is wrong with the manifests by which the sources were found."""
+        return self._config_file.problems
+
+    @cached_property
+    def home_folder(self) -> HomeFolder:
+        return HomeFolder(self._journal)
 
     def library(self, context: RunContext) -> Library:
         """The sources and the gate, as the context's user has them under the present settings."""
@@ -91,7 +107,7 @@ class Resources:
             opened = [self._open(*item, config.org, context.user) for item in specs.items()]
             return Library(
                 dict(opened),
-                MemorySource(config.memory, self.root, self._journal),
+                MemorySource(config.memory, self.root, self._journal, [s for s, _ in opened]),
                 Rules(config.permissions),
                 context.user,
                 self._journal,
@@ -147,6 +163,19 @@ class Resources:
             for database in (self._journal.database, *self._databases.values()):
                 database.close()
 
+    def _changed_folders(self) -> list[str]:
+        database = self._journal.database
+        try:
+            sql = "SELECT DISTINCT scope FROM jupyter_skills_changes WHERE actor_user IS NOT NULL"
+            scopes = (
+                [str(scope) for (scope,) in database.execute(sql)] if database.version() > 1 else []
+            )
+        except UnavailableError as error:  # which is among the workspace's problems
+            _log.debug("No folder's history can be read: %s", error)
+            return []
+        folders = (s.removeprefix(FOLDER_SCOPE) for s in scopes if s.startswith(FOLDER_SCOPE))
+        return [folder for folder in folders if not UNSPELLABLE.search(folder)]
+
     def _open(self, name: str, spec: SourceSpec, org: str, user: str) -> tuple[Source, Discovery]:
         """A source with its parsed skills. Users share all but their personal ones."""
         owner = user if spec.store and spec.scope != "org" else None
@@ -156,10 +185,7 @@ class Resources:
             if spec.store:
                 source = StoreSource(name, self.database(spec.store), org, owner)
             else:
-                folder = spec.path or "."
-                source = FolderSource(
-                    name, folder, self.root, self._journal, optional=spec.optional
-                )
+                source = FolderSource.of(name, spec, self.root, self._journal)
             return source, Discovery(source)
 
         return self._discoveries.get((name, spec, org, owner), make)

@@ -20,6 +20,7 @@ from jupyter_skills.changes.undo import Undo
 from jupyter_skills.config import Config, find_root
 from jupyter_skills.context import Overlay, RunContext, check_user
 from jupyter_skills.errors import ConflictError, NotFoundError, Problem, did_you_mean
+from jupyter_skills.layout.elsewhere import LeftOver, left_over
 from jupyter_skills.library import Library, LiveAgentView
 from jupyter_skills.resources import Resources
 from jupyter_skills.skill.files import File
@@ -143,14 +144,35 @@ class Workspace:
     @property
     def skills(self) -> Catalog:
         """The skills by name."""
+        self.resources.config(self.context, thorough=True)
         return self.library.catalog()
+
+    @property
+    def home_skills(self) -> dict[str, Skill]:
+        """The skills in the home folder that no source holds. They can be loaded by name."""
+        if self.user != self.resources.user or self.context.overlay:
+            return {}
+        return {skill.name: skill for skill in self.resources.home_folder.skills(self.skills)}
+
+    def left_over(self) -> LeftOver:
+        """Look through the whole workspace for the skills that no source holds."""
+        return left_over(self.root, self.skills)
+
+    def add_source(self, folder: str) -> str:
+        """Make `folder`, from the root, the first source in `skills.yaml`, and return its name."""
+        from jupyter_skills.config.writer import add_source
+
+        name = add_source(self.root, self.config, folder)
+        self.notify()
+        return name
 
     @property
     def problems(self) -> list[Problem]:
         """What is wrong with the sources, the skills, the memory files and the stored state."""
-        library = self.library
+        catalog, library = self.skills, self.library
         return [
-            *library.catalog().problems,
+            *catalog.problems,
+            *self.resources.layout_problems,
             *library.memory_problems(),
             *library.storage_problems(),
         ]
@@ -166,7 +188,7 @@ class Workspace:
 
     def find(self, name: str) -> Skill:
         """Return a skill by its name, `@/skills/NAME`, its virtual path or its folder."""
-        return lookup.find(self.library, name)
+        return lookup.find(self, name)
 
     def agent_view(self, prefixes: Sequence[str] | None = None) -> SkillView:
         """What an agent may read of the skills below those paths, under the rules of the moment."""
@@ -179,7 +201,7 @@ class Workspace:
 
     def load(self, name: str) -> Skill:
         """Put a skill in the agent's context. A folder outside the sources is mounted for it."""
-        folder = lookup.outside_folder(self.library, name)
+        folder = lookup.outside_folder(self, name)
         view = self.with_folder(folder) if folder else self
         skill = view.find(str(folder or name))
         if winner := view.skills.shadowed_by(skill):

@@ -39,7 +39,7 @@ def shadowing_note(workspace: Workspace, skill: Skill) -> str:
 @contextmanager
 def mounted_skill(workspace: Workspace, name: str) -> Iterator[tuple[Workspace, Skill]]:
     """Find a skill. One in a folder outside the sources comes with a view that mounts it."""
-    if not outside_folder(workspace.library, name):
+    if not outside_folder(workspace, name):
         yield workspace, workspace.find(name)
         return
     wider = workspace.with_context(workspace.context)

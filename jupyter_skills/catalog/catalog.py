@@ -1,6 +1,8 @@
 """The skills of several sources, and which one wins each name."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from jupyter_skills.errors import Problem, Severity, UnknownSkillError, did_you_mean
 from jupyter_skills.skill.model import BrokenSkill, Skill
@@ -14,7 +16,8 @@ class Catalog(Mapping[str, Skill]):
     """The winning skills by name, as they were at one moment.
 
     `skills` come source by source. A later source wins a name; within a source the shallowest
-    folder does, and then the first in the alphabet.
+    folder does, and then the first in the alphabet. One skill that links put in several places
+    counts once, and skills of one name from several plugins are named `plugin:name`.
     """
 
     def __init__(
@@ -23,18 +26,52 @@ class Catalog(Mapping[str, Skill]):
         broken: Iterable[BrokenSkill] = (),
         source_problems: Iterable[Problem] = (),
     ) -> None:
-        self.all: Sequence[Skill] = tuple(skills)
-        """Every skill that loads, shadowed or not."""
-        self.broken: Sequence[BrokenSkill] = tuple(broken)
+        skills = tuple(skills)
+        self.aliases: list[Skill] = []
+        """The skills that are only another path to one in `all`."""
+        self.broken: Sequence[BrokenSkill] = _distinct(tuple(broken)[::-1])[::-1]
         self.source_problems: Sequence[Problem] = tuple(source_problems)
         """The problems that belong to no skill."""
-        order = {source: i for i, source in enumerate(dict.fromkeys(s.source for s in self.all))}
+        order = {source: i for i, source in enumerate(dict.fromkeys(s.source for s in skills))}
         self._rivals: dict[str, list[Skill]] = {}
-        for skill in sorted(self.all, key=lambda skill: skill.name):
+        for skill in sorted(skills, key=lambda skill: skill.name):
             self._rivals.setdefault(skill.name, []).append(skill)
-        for rivals in self._rivals.values():
-            if len(rivals) > 1:
-                rivals.sort(key=lambda s: (-order[s.source], s.path.count("/"), s.path))
+        replaced: dict[str, Skill] = {}
+        for rivals in [rivals for rivals in self._rivals.values() if len(rivals) > 1]:
+            rivals.sort(key=lambda s: (-order[s.source], s.path.count("/"), s.path))
+            replaced |= self._tell_apart(rivals)
+        if replaced:
+            skills = tuple(replaced.get(skill.path, skill) for skill in skills)
+            self._rivals = {name: self._rivals[name] for name in sorted(self._rivals)}
+        self.found: Sequence[Skill] = skills
+        """Every skill that loads, under each of its paths."""
+        aliases = {skill.path for skill in self.aliases}
+        self.all = tuple(s for s in skills if s.path not in aliases) if aliases else skills
+        """Every skill that loads, shadowed or not."""
+
+    def _tell_apart(self, rivals: list[Skill]) -> dict[str, Skill]:
+        """Drop the aliases among skills of one name, and rename those of rival plugins."""
+        del self._rivals[rivals[0].name]
+        distinct = {_identity(skill): skill for skill in reversed(rivals)}
+        is_clash = len({skill.home.plugin for skill in distinct.values()} - {None}) > 1
+        replaced: dict[str, Skill] = {}
+        for skill in rivals:
+            first = distinct[_identity(skill)]
+            is_qualified = is_clash and first.home.plugin
+            named = (
+                replace(skill, name=f"{first.home.plugin}:{skill.name}") if is_qualified else skill
+            )
+            if skill is first:
+                self._rivals.setdefault(named.name, []).append(named)
+            else:
+                self.aliases.append(named)
+            replaced[skill.path] = named
+        return replaced
+
+    @property
+    def everything(self) -> list[Skill | BrokenSkill]:
+        """Every folder with a `SKILL.md`, under each of its paths."""
+        return [*self.found, *self.broken]
 
     @property
     def problems(self) -> list[Problem]:
@@ -60,7 +97,9 @@ class Catalog(Mapping[str, Skill]):
 
     def shadowed_by(self, skill: Skill) -> Skill | None:
         winner = self._rivals[skill.name][0]
-        return None if winner.path == skill.path else winner
+        return (
+            None if winner.path == skill.path or _identity(winner) == _identity(skill) else winner
+        )
 
     def shadows(self, skill: Skill) -> list[Skill]:
         return [] if self.shadowed_by(skill) else self._rivals[skill.name][1:]
@@ -68,9 +107,16 @@ class Catalog(Mapping[str, Skill]):
     def __getitem__(self, name: str) -> Skill:
         if name in self._rivals:
             return self._rivals[name][0]
-        for skill in self.broken:
-            if skill.home.folder_name == name:
-                raise cannot_load(skill)
+        plugin, _, own_name = str(name).rpartition(":")
+        namesakes = [skill for skill in self.found if skill.own_name == own_name]
+        if of_plugin := [skill for skill in namesakes if plugin and skill.home.plugin == plugin]:
+            return next(s for s in self.all if _identity(s) == _identity(of_plugin[0]))
+        if namesakes and not plugin:
+            choices = " or ".join(sorted({repr(skill.name) for skill in namesakes}))
+            raise UnknownSkillError(f"Several plugins have a skill {name!r}. Name {choices}.")
+        for broken in self.broken:
+            if broken.home.folder_name == own_name and plugin in ("", broken.home.plugin):
+                raise cannot_load(broken)
         hint = did_you_mean(str(name), self)
         if down := "".join(f"\n{p}" for p in self.source_problems if p.severity == "error"):
             raise UnknownSkillError(f"No source that can be read has a skill {name!r}.{hint}{down}")
@@ -90,6 +136,16 @@ class Catalog(Mapping[str, Skill]):
 
     def __repr__(self) -> str:
         return f"<Catalog of {len(self)} skills>"
+
+
+def _identity(skill: Skill | BrokenSkill) -> str:
+    """What is the same for every path that links give one skill."""
+    return os.path.realpath(skill.home.disk_path) if skill.home.disk_path else skill.home.path
+
+
+def _distinct(skills: Sequence[BrokenSkill]) -> list[BrokenSkill]:
+    first: dict[str, BrokenSkill] = {}
+    return [skill for skill in skills if first.setdefault(_identity(skill), skill) is skill]
 
 
 def cannot_load(skill: BrokenSkill) -> UnknownSkillError:

@@ -111,6 +111,8 @@ class Discovery:
             manifest=base,
             files=SourceFiles(source, folder),
             disk_path=join(str(top), folder) if top else None,
+            plugin=source.plugin,
+            plugin_files=source.plugin_files,
         )
 
     def _collect(self, listing: Listing) -> Found:
@@ -162,7 +164,7 @@ def _misplacements(folder: str, home: SkillLocation, homes: Container[str]) -> I
     if any(parent in homes for parent in parents(folder)[1:]):
         message = f"This skill lies inside another, whose pack leaves it out. {_MISSES}"
         yield Problem(home.locate(), 1, "nested-skill", "warning", f"{message} Move it up.")
-    else:
+    elif not home.plugin:  # whose manifest may lay it out so
         message = f"This skill lies in a grouping folder. {_MISSES} Move it up, or make"
         message += f" {home.location.rpartition('/')[0]} a source."
         yield Problem(home.locate(), 1, "grouping-folder", "warning", message)

@@ -65,14 +65,12 @@ class AgentView:
         return self.catalog()[name]
 
     def _narrow(self, whole: Catalog) -> Catalog:
-        homes = [skill.home for skill in whole.all] + [skill.home for skill in whole.broken]
-        paths = [_manifest(home) for home in homes if self._includes(home)]
+        paths = [_manifest(skill.home) for skill in whole.everything if self._includes(skill.home)]
         visible = set(self._readable(paths) if self._readable else paths)
-        return Catalog(
-            [self._guard(skill) for skill in whole.all if _manifest(skill.home) in visible],
-            [skill for skill in whole.broken if _manifest(skill.home) in visible],
-            [problem for problem in whole.unavailable if self._would_feed(problem.path)],
-        )
+        skills = (skill for skill in whole.found if _manifest(skill.home) in visible)
+        broken = [skill for skill in whole.broken if _manifest(skill.home) in visible]
+        down = [problem for problem in whole.unavailable if self._would_feed(problem.path)]
+        return Catalog(map(self._guard, skills), broken, down)
 
     def _would_feed(self, source: str) -> bool:
         """Whether the source at this virtual path might hold a skill of this view."""

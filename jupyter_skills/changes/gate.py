@@ -111,7 +111,9 @@ class Gate:
             before = source.current(name)
             _expect(expected, before.version if before else ABSENT, change.path)
             data = content if isinstance(content, bytes) else _encode(content, before, change.path)
-            return Plan([Edit(name, before, File(data, bool(before and before.executable)))])
+            after = File(data, bool(before and before.executable))
+            source.check_write(name, before, after, change.actor.kind == "agent")
+            return Plan([Edit(name, before, after)])
 
         return self.commit(source, change, plan, approved=approved)
 
@@ -137,6 +139,8 @@ class Gate:
                 raise source.missing(name)
             version = contents[name].version if name in contents else version_of(contents)
             _expect(expected, version, change.path)
+            if name in contents:
+                source.check_write(name, contents[name], None, change.actor.kind == "agent")
             return Plan([Edit(rest, file, None) for rest, file in contents.items()])
 
         return self.commit(source, change, plan, approved=approved)

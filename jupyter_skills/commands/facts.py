@@ -35,6 +35,8 @@ class SkillFacts:
     loaded: bool
     hidden: bool
     """Whether a rule keeps agents from reading it."""
+    model_invocable: bool
+    """False if only a person may choose it."""
     write: Mode
     shadows: list[str]
     shadowed_by: str | None
@@ -46,6 +48,7 @@ class SkillFacts:
             "loaded": self.loaded,
             "importable": self.entrypoint,
             "hidden from agents": self.hidden,
+            "not offered to the model": not self.model_invocable,
             f"shadows {', '.join(self.shadows)}": self.shadows,
             f"shadowed by {self.shadowed_by}": self.shadowed_by,
         }
@@ -56,11 +59,11 @@ class Facts:
     """Describes a workspace as it is at one moment."""
 
     def __init__(self, workspace: Workspace) -> None:
+        self.catalog = workspace.skills
         self._library = workspace.library
         self._loaded = workspace.loaded
         self._read = self._library.mounts.decider("read")
         self._write = self._library.mounts.decider("write")
-        self.catalog = self._library.catalog()
 
     def sources(self) -> list[SourceFacts]:
         return [
@@ -83,6 +86,7 @@ class Facts:
             entrypoint=skill.entrypoint,
             loaded=skill.name in self._loaded and not winner,
             hidden=self._read(skill.manifest_path).mode == "deny",
+            model_invocable=skill.model_invocable,
             write=self._write(skill.manifest_path).mode,
             shadows=[loser.path for loser in self.catalog.shadows(skill)],
             shadowed_by=winner.path if winner else None,

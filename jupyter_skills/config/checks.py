@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from jupyter_skills.changes.rules import Rule
 from jupyter_skills.config.codes import wrong_entry
-from jupyter_skills.config.model import DEFAULT_SOURCES, Config, SourceSpec
+from jupyter_skills.config.model import Config
 from jupyter_skills.errors import did_you_mean
+from jupyter_skills.layout.finder import DEFAULT_SOURCES, Layout
 from jupyter_skills.skill.files import MANIFEST
 from jupyter_skills.skill.yaml_text import Key
 from jupyter_skills.sources.memory import memory_name
 from jupyter_skills.sources.paths import fold
+from jupyter_skills.sources.spec import SourceSpec
 
 _NAME = re.compile(r"\w[\w.-]*")
 _STORE = re.compile(r"sqlite|\$[A-Za-z_]\w*")
@@ -30,6 +32,7 @@ def mistakes(config: Config, root: Path, *, default_sources: bool) -> Iterator[M
     sources = config.sources
     if default_sources:
         sources = {name: SourceSpec(path) for name, path in DEFAULT_SOURCES.items()}
+        sources |= Layout(root).sources if config.permissions or config.subagents else {}
     folders = {n: root / os.path.expanduser(s.path) if s.path else None for n, s in sources.items()}
     yield from _sources(config)
     yield from _store(("conversations",), config.conversations)
@@ -56,6 +59,8 @@ def _sources(config: Config) -> Iterator[Mistake]:
             yield Mistake(key, f"Give the source {name!r} either a `path` or a `store`.")
         if spec.path and spec.scope:
             yield Mistake((*key, "scope"), "Only a store has a `scope`. Remove it.")
+        if spec.store and (spec.shallow or spec.plugin):
+            yield Mistake(key, "Only a folder can be `shallow`, or be of a `plugin`.")
         if spec.store:
             yield from _store((*key, "store"), spec.store)
 

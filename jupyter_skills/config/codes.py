@@ -12,7 +12,8 @@ _LISTED = """
     manifest-name memory merge-conflict metadata-structure missing-description missing-file
     missing-name missing-script missing-source missing-store name-format name-mismatch nested-skill
     newer-python no-final-newline no-frontmatter nondeterministic not-packed not-runnable
-    outside-file outside-link renamed-source secret shadowed shell-line-ends similar-description
+    outside-file outside-link plugin-manifest renamed-source secret shadowed shell-line-ends
+    similar-description
     source-unavailable stock-differs syntax too-long tools-list tools-split unclosed-frontmatter
     unknown-key unquoted-value unreadable upload-refused vague-description wrong-type yaml-anchor
     yaml-syntax

@@ -5,26 +5,9 @@ from typing import Literal
 
 from jupyter_skills.changes.rules import Rule
 from jupyter_skills.config.model_spec import ModelSpec
+from jupyter_skills.sources.spec import SourceSpec
 
-DEFAULT_SOURCES = {
-    "claude": ".claude/skills",
-    "deepagents": ".deepagents/skills",
-    "agents": ".agents/skills",
-    "project": "skills",
-}
 DEFAULT_MEMORY = "AGENTS.md"
-
-
-@dataclass(frozen=True)
-class SourceSpec:
-    """A folder at `path`, or a `store`: `sqlite`, or `$NAME` of a variable that holds a URL."""
-
-    path: str | None = None
-    store: str | None = None
-    scope: Literal["org", "user"] | None = None
-    """Whose a store is: each user's own, unless it is `org`."""
-    optional: bool = False
-    """Whether a folder that does not exist is no problem."""
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,13 @@ from jupyter_skills.config.model import (
     Config,
     InterpreterConfig,
     SandboxConfig,
-    SourceSpec,
     SubagentConfig,
 )
 from jupyter_skills.config.model_spec import EXAMPLE, ModelSpec
 from jupyter_skills.errors import ConfigError, SkillError, did_you_mean
 from jupyter_skills.skill.files import decode
 from jupyter_skills.skill.yaml_text import Document, Key, YamlError, load
+from jupyter_skills.sources.spec import SourceSpec
 from jupyter_skills.sources.state import CONFIG
 
 # The class of each mapping, by its top key and how deep it lies.

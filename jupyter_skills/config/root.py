@@ -1,14 +1,18 @@
 """Finds a workspace's root, and keeps its configuration fresh."""
 
 import os
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from jupyter_skills.config.model import DEFAULT_MEMORY, DEFAULT_SOURCES, Config, SourceSpec
-from jupyter_skills.errors import ConfigError, NotFoundError
+from jupyter_skills.config.model import DEFAULT_MEMORY, Config
+from jupyter_skills.errors import ConfigError, NotFoundError, Problem
+from jupyter_skills.layout.finder import AGENT_FOLDERS, DEFAULT_SOURCES, Layout
+from jupyter_skills.layout.plugins import MARKETPLACES, PLUGIN_MANIFESTS
 from jupyter_skills.skill.files import Fingerprint
 from jupyter_skills.sources import disk
-from jupyter_skills.sources.state import CONFIG
+from jupyter_skills.sources.state import CONFIG, STATE
+from jupyter_skills.sources.walk import holds_manifest
 
 MAX_CONFIG_BYTES = 2**20
 
@@ -21,16 +25,27 @@ def find_root(start: Path) -> Path:
     if not start.exists():
         raise NotFoundError("There is no such folder.", path=str(start))
     start = start if start.is_dir() else start.parent
-    home = Path.home().resolve()
+    home, above = Path.home().resolve(), []
     for folder in (start, *start.parents):
         if folder == home and folder != start:
             break
         # The `skills` in `.claude` marks the folder above, unless that is the home folder.
         if is_root(folder) and (folder.name not in _TOOL_FOLDERS or folder.parent == home):
             return folder
+        above.append(folder)
         if folder == home or os.path.exists(folder / ".git"):
             break
-    return start
+    if os.path.isdir(start / STATE):
+        return start
+    if marked := next(filter(_is_repository_of_skills, above), None):
+        return marked
+    is_in_skill = any(holds_manifest(str(folder)) for folder in above)
+    return above[-1] if is_in_skill and os.path.exists(above[-1] / ".git") else start
+
+
+def _is_repository_of_skills(folder: Path) -> bool:
+    marks = (*AGENT_FOLDERS.values(), *MARKETPLACES, *PLUGIN_MANIFESTS)
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
 
 
 def is_root(folder: Path) -> bool:
@@ -40,31 +55,48 @@ def is_root(folder: Path) -> bool:
 
 
 class ConfigFile:
-    """The `skills.yaml` of a root, which need not exist. It is not safe across threads."""
+    """The `skills.yaml` of a root, which need not exist. It is not safe across threads.
 
-    def __init__(self, root: Path) -> None:
+    `changed` gives the folders that have a history, for when the file names no sources.
+    """
+
+    def __init__(self, root: Path, changed: Callable[[], Iterable[str]] = tuple) -> None:
         self._root = root
+        self._changed = changed
         self._path = str(root / CONFIG)
-        self._defaults = {name: str(root / path) for name, path in DEFAULT_SOURCES.items()}
+        self._layout: Layout | None = None
         self._memory = str(root / DEFAULT_MEMORY)
         self._fingerprint: Fingerprint | None = None
         self._written = Config()
         self._keys: frozenset[str] = frozenset()
-        self._last: tuple[object, Config] = None, self._written
+        self._last: tuple[tuple[object, ...], Config] = (), self._written
 
-    def load(self) -> Config:
-        """Return the settings as they are now: the same object, while nothing has changed."""
+    @property
+    def problems(self) -> list[Problem]:
+        """What is wrong with the manifests by which the sources were found."""
+        return self._layout.problems if self._layout else []
+
+    def load(self, *, thorough: bool = False) -> Config:
+        """Return the settings as they are now: the same object, while nothing has changed.
+
+        A source that appears below the top of the repository is seen only by a `thorough` load.
+        """
         fingerprint = disk.fingerprint(self._path)
         if fingerprint != self._fingerprint:
             self._written, self._keys = self._read()
             self._fingerprint = fingerprint
-        names = None
-        if "sources" not in self._keys:
-            names = [name for name, path in self._defaults.items() if os.path.isdir(path)]
+        if "sources" in self._keys:
+            self._layout = None
+        elif not (self._layout and self._layout.is_fresh(thorough=thorough)):
+            self._layout = Layout(self._root, self._changed())
         has_memory = "memory" not in self._keys and os.path.isfile(self._memory)
-        key = fingerprint, names, has_memory
+        key = fingerprint, self._layout, has_memory
         if key != self._last[0]:
-            self._last = key, self._with_defaults(names, has_memory)
+            memory = (DEFAULT_MEMORY,) if has_memory else self._written.memory
+            sources = self._layout.sources if self._layout else self._written.sources
+            config = replace(self._written, memory=memory, sources=sources)
+            is_same = self._last[0] and fingerprint == self._last[0][0] and config == self._last[1]
+            self._last = key, self._last[1] if is_same else config
         return self._last[1]
 
     def _read(self) -> tuple[Config, frozenset[str]]:
@@ -75,11 +107,3 @@ class ConfigFile:
         except OSError as error:
             raise ConfigError(f"This cannot be read: {error.strerror}.", path=CONFIG) from None
         return read_config(file.data if file else b"", self._root)
-
-    def _with_defaults(self, names: list[str] | None, has_memory: bool) -> Config:
-        config = replace(self._written, memory=(DEFAULT_MEMORY,)) if has_memory else self._written
-        if names is None:
-            return config
-        # With none of the defaults there, `skills` is where the first skill will go.
-        specs = {n: SourceSpec(DEFAULT_SOURCES[n], optional=True) for n in names or ["project"]}
-        return replace(config, sources=specs)

@@ -1,7 +1,7 @@
 """A skill's files, wherever they are kept."""
 
 import hashlib
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import NamedTuple, Protocol
 
 from jupyter_skills.errors import LimitError, SkillError
@@ -55,6 +55,17 @@ class SkillFiles(Protocol):
 
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
         """Read a file. Raises `NotFoundError`, `DeniedError`, or `LimitError` past `limit`."""
+
+
+class PluginFiles(Protocol):
+    """What a plugin keeps beside its skills."""
+
+    @property
+    def skills(self) -> str:
+        """The path of the skill's source from the plugin's top, such as `skills`."""
+
+    def only(self, entries: Collection[str]) -> SkillFiles:
+        """The files in these entries of the plugin's top, by their paths from there."""
 
 
 def is_unlisted(name: str) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_skills.errors import Problem
-from jupyter_skills.skill.files import SkillFiles
+from jupyter_skills.skill.files import PluginFiles, SkillFiles
 
 IMPORT_PREFIX = "@/skills/"
 
@@ -24,6 +24,9 @@ class SkillLocation:
     """The name of its `SKILL.md`, in the letter case that the file has."""
     files: SkillFiles = field(compare=False)
     disk_path: str | None = None
+    plugin: str | None = None
+    """The name before the colon in `plugin:name`."""
+    plugin_files: PluginFiles | None = field(default=None, compare=False)
 
     @property
     def folder(self) -> Path | None:
@@ -57,6 +60,11 @@ class Skill:
     """The line of each frontmatter key, as in `lines["metadata", "entrypoint"]`."""
     body_line: int = 1
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def own_name(self) -> str:
+        """The name in its `SKILL.md`. Where two plugins have that, `name` is `plugin:name`."""
+        return self.name.removeprefix(f"{self.home.plugin}:") if self.home.plugin else self.name
 
     @property
     def source(self) -> str:

@@ -2,24 +2,33 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from jupyter_skills.errors import DeniedError, Problem, SkillError
-from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, is_unlisted
+from jupyter_skills.errors import ConflictError, DeniedError, Problem, SkillError
+from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, is_manifest, is_unlisted
 from jupyter_skills.sources import disk
 from jupyter_skills.sources.journal import FileStep, Journal
 from jupyter_skills.sources.paths import SKILLS, UNSPELLABLE, fold, join, parents, relative
+from jupyter_skills.sources.plugin_files import SharedPluginFiles, plugin_folder
 from jupyter_skills.sources.source import Edit, Listing, Source
-from jupyter_skills.sources.walk import SymlinkPolicy, Walk
+from jupyter_skills.sources.spec import SourceSpec
+from jupyter_skills.sources.walk import SymlinkPolicy, Walk, holds_manifest
 
 FOLDER_SCOPE = "folder:"
 """What begins the `ledger_scope` of a folder. Its path from the root follows."""
 
+_MODULE = re.compile(r"(\w+/__init__|\w+)(\.pyw?|(\.[\w-]+)?\.(so|pyd))", re.IGNORECASE)
+"""What Python imports by a bare name, from the workspace's root."""
+
 
 class FolderSource(Source):
-    """The folder `location`, from the workspace's root. An `optional` one need not exist."""
+    """The folder `location`, from the workspace's root. An `optional` one need not exist.
+
+    A `shallow` one holds only the skills directly in it, and none of the files beside them.
+    """
 
     kind = "folder"
     folder: Path
@@ -32,6 +41,7 @@ class FolderSource(Source):
         journal: Journal,
         *,
         optional: bool = False,
+        shallow: bool = False,
         path: str | None = None,
     ) -> None:
         self.name = name
@@ -42,18 +52,32 @@ class FolderSource(Source):
         self._root = root
         self._real_root = disk.real_path(root)
         self._optional = optional
+        self.shallow = shallow
         self._journal = journal
         self._symlinks = SymlinkPolicy(root, self._top)
         self._walk: Walk | None = None
         scope = path or FOLDER_SCOPE + disk.path_from(self._real_root, self._symlinks.real_top)
         self.database, self.ledger_scope, self.marks_scope = journal.database, scope, "folders"
 
+    @classmethod
+    def of(cls, name: str, spec: SourceSpec, root: Path, journal: Journal) -> "FolderSource":
+        """The source that a spec describes, with the files of the plugin that it lies in."""
+        source = cls(
+            name, spec.path or ".", root, journal, optional=spec.optional, shallow=spec.shallow
+        )
+        source.plugin = spec.plugin
+        if top := plugin_folder(source.folder, bool(spec.plugin)):
+            skills = disk.slashed(os.path.relpath(source.folder, top))
+            files = cls(name, str(top), root, journal)
+            source.plugin_files = SharedPluginFiles(files, skills, root.is_relative_to(top))
+        return source
+
     def scan(self) -> Listing:
         self._journal.recover()
         walk = self._walk
         if walk is None or not disk.unchanged(walk.watched):
             self._symlinks = SymlinkPolicy(self._root, self._top)
-            walk = Walk(self._symlinks, "", self.locate)
+            walk = Walk(self._symlinks, "", self.locate, self.shallow)
             if not self._optional and not self.folder.exists():
                 message = f"The folder of the source {self.name!r} does not exist. Make it, or"
                 message += " correct its path in skills.yaml."
@@ -66,15 +90,20 @@ class FolderSource(Source):
         self._journal.recover()
         if not os.path.isdir(join(self._top, folder)) or any(map(is_unlisted, folder.split("/"))):
             return {}
+        if self._is_beside_skills(folder):
+            return {}
         start = len(folder) + 1 if folder else 0
-        names = Walk(self._symlinks, folder, self.locate).files
+        names = Walk(self._symlinks, folder, self.locate, self.shallow).files
         return {name[start:]: disk.fingerprint(join(self._top, name)) for name in names}
 
     def fingerprint(self, name: str) -> Fingerprint | None:
-        return disk.fingerprint(join(self._top, name))
+        return None if self._is_beside_skills(name) else disk.fingerprint(join(self._top, name))
 
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
-        return self._read(name, self.resolve(name), limit)
+        real = self.resolve(name)
+        if self._is_beside_skills(name):
+            raise self.missing(name)
+        return self._read(name, real, limit)
 
     def read_found(self, names: Sequence[str], limit: int) -> Iterator[File | SkillError]:
         for name in names:
@@ -101,6 +130,24 @@ class FolderSource(Source):
                 raise DeniedError(message, path=join(self.path, name))
         return real
 
+    def holds(self, real: str) -> bool:
+        """Whether a real path has a name in this source."""
+        names = self.names_of(real, self.scan().links)
+        return any(not self._is_beside_skills(name) for name in names)
+
+    def check_write(
+        self, name: str, before: File | None, after: File | None, by_agent: bool
+    ) -> None:
+        top, _, rest = name.partition("/")
+        is_first = is_manifest(rest) and not os.path.lexists(join(self._top, top))
+        if self._is_beside_skills(name) and not (is_first and not top.startswith(".")):
+            message = "This source holds only skills. To make one, write a new folder's SKILL.md."
+            raise DeniedError(message, path=join(self.path, name))
+        is_new = by_agent and before is None
+        if is_new and _MODULE.fullmatch(relative(self.resolve(name), self._real_root) or ""):
+            message = "A notebook would import this file in place of a package. Put it in scripts/."
+            raise DeniedError(message, path=join(self.path, name))
+
     def names_of(self, real: str, links: dict[str, str]) -> Iterator[str]:
         """Every name that this source, which has those links, gives to a real path."""
         for name, target in [("", self._symlinks.real_top), *links.items()]:
@@ -113,6 +160,8 @@ class FolderSource(Source):
 
     def contents(self, name: str) -> dict[str, File]:
         real = self.resolve(name, follow=False)
+        if self._is_beside_skills(name):
+            return {}
         with self._reporting(name, "read"):
             if os.path.islink(real):
                 return {name: disk.read_link(real)}
@@ -126,10 +175,12 @@ class FolderSource(Source):
             entries = list(os.scandir(real)) if os.path.isdir(real) else []
         contents: dict[str, File] = {}
         for entry in entries:
-            if not is_unlisted(entry.name) and not self._symlinks.is_private(
-                join(real, entry.name)
-            ):
-                contents |= self.contents(join(name, entry.name))
+            child, is_private = (
+                join(name, entry.name),
+                self._symlinks.is_private(join(real, entry.name)),
+            )
+            if not (is_private or is_unlisted(entry.name) or self._is_beside_skills(child)):
+                contents |= self.contents(child)
         return contents
 
     def transaction(self) -> AbstractContextManager[None]:
@@ -138,11 +189,23 @@ class FolderSource(Source):
     def apply(self, id: str, edits: Sequence[Edit]) -> None:
         steps = []
         for name, before, after, _ in edits:
+            if self._is_beside_skills(name) and os.path.lexists(join(self._top, name)):
+                message = "This file lies beside the source's skills, and is left as it is."
+                raise ConflictError(message, path=self.locate(name))
             is_link = any(file and file.link for file in (before, after))
             folders = [join(self._top, parent) for parent in reversed(parents(name)[1:])]
             steps.append(FileStep(self.resolve(name, follow=not is_link), before, after, folders))
         with self._reporting(posixpath.commonpath([edit.name for edit in edits]), "changed"):
             self._journal.apply(id, steps)
+
+    def _is_beside_skills(self, name: str) -> bool:
+        """Whether a shallow source leaves a name out."""
+        top = name.partition("/")[0]
+        return (
+            self.shallow
+            and top != ""
+            and (top[0] == "." or not holds_manifest(join(self._top, top)))
+        )
 
     def _read(self, name: str, path: str, limit: int) -> File:
         try:

@@ -3,11 +3,11 @@
 import sqlite3
 import threading
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 
-from jupyter_skills.errors import UnavailableError
+from jupyter_skills.errors import NotFoundError, UnavailableError
 from jupyter_skills.skill.files import (
     MAX_FILE_BYTES,
     File,
@@ -36,6 +36,7 @@ class OverlaySource(Source):
     ) -> None:
         self.name, self.path, self.location = base.name, base.path, base.location
         self.kind, self.scope = base.kind, base.scope
+        self.plugin, self.plugin_files = base.plugin, base.plugin_files
         self.database = _TemporaryDatabase()
         self.ledger_scope = self.marks_scope = ""
         self.base = base
@@ -108,6 +109,12 @@ class OverlaySource(Source):
     def folder_contents(self, name: str) -> dict[str, File]:
         return {join(name, rest): self.read(join(name, rest)) for rest in self.fingerprints(name)}
 
+    def check_write(
+        self, name: str, before: File | None, after: File | None, by_agent: bool
+    ) -> None:
+        with suppress(NotFoundError, KeyError):  # a memory file that only the overlay has
+            self.base.check_write(name, before, after, by_agent)
+
     def apply(self, id: str, edits: Sequence[Edit]) -> None:
         self.put({edit.name: edit.after for edit in edits})
 
@@ -125,7 +132,15 @@ class OverlayMemory(OverlaySource, MemoryFiles):
     def __init__(self, base: MemoryFiles, more: Mapping[str, File | None]) -> None:
         super().__init__(base)
         self._names = [*dict.fromkeys([*base.names, *more])]
+        self._importers = dict(base.importers)
         self.put(more)
+
+    @property
+    def importers(self) -> Mapping[str, str]:
+        return self._importers
+
+    def key(self, name: str) -> str:
+        return name if name in self._written else self.base.key(name)
 
     @property
     def names(self) -> list[str]:

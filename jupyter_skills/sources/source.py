@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from jupyter_skills.errors import NotFoundError, Problem, SkillError
-from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, is_manifest
+from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, PluginFiles, is_manifest
 from jupyter_skills.sources.databases.database import Database
 from jupyter_skills.sources.paths import join, within
 
@@ -50,6 +50,8 @@ class Readable(ABC):
     """Where it is mounted: `/skills/<name>`."""
     folder: Path | None = None
     """Where it is on disk, if it is."""
+    plugin: str | None = None
+    plugin_files: PluginFiles | None = None
 
     @abstractmethod
     def scan(self) -> Listing:
@@ -121,6 +123,12 @@ class Source(Readable):
     @abstractmethod
     def apply(self, id: str, edits: Sequence[Edit]) -> None:
         """Make the edits of the change `id`, within a transaction."""
+
+    def check_write(
+        self, name: str, before: File | None, after: File | None, by_agent: bool
+    ) -> None:
+        """Raise if a write or a delete of one file is unsafe here, whatever the rules say."""
+        return
 
     def current(self, name: str) -> File | None:
         """Read a file, or return None if there is none."""

@@ -26,7 +26,7 @@ class SymlinkPolicy:
     def __init__(self, root: Path, top: str) -> None:
         self.top = top
         self.real_top = disk.real_path(top)
-        real_root = disk.real_path(root)
+        real_root = self._real_root = disk.real_path(root)
         self.config = fold(disk.real_path(root / CONFIG))
         self._private = [fold(f"{real_root}/{name}") for name in (STATE, ".git")]
 
@@ -42,6 +42,11 @@ class SymlinkPolicy:
             rest is not None and not any(map(is_unlisted, rest.split("/"))) for rest in rests
         )
 
+    def is_pointer(self, link: str, target: str, bounds: list[str]) -> bool:
+        """Whether a link only stands for another skill of the workspace, which is found there."""
+        is_skill = is_manifest(os.path.basename(link)) and is_manifest(os.path.basename(target))
+        return is_skill and within(target, self._real_root) and not self.admits(target, bounds)
+
     def is_private(self, real: str) -> bool:
         """Whether this is the workspace's configuration, state or repository."""
         folded = fold(real)
@@ -49,15 +54,18 @@ class SymlinkPolicy:
 
 
 class Walk:
-    """One pass over the folder `start` of a source."""
+    """One pass over the folder `start` of a source, which may be `shallow`."""
 
-    def __init__(self, symlinks: SymlinkPolicy, start: str, locate: Callable[[str], str]) -> None:
+    def __init__(
+        self, symlinks: SymlinkPolicy, start: str, locate: Callable[[str], str], shallow: bool
+    ) -> None:
         self.listing = Listing()
         self.files: list[str] = []
         self.watched: dict[str, Fingerprint | None] = {}
         """While these paths keep their fingerprints, another pass would find the same."""
         self._symlinks = symlinks
         self._locate = locate
+        self._shallow = shallow
         self._folders = 0
         self._linked_visits: Counter[str] = Counter()
         real = disk.real_path(join(symlinks.top, start))
@@ -76,7 +84,9 @@ class Walk:
                     self._warn(name, "limit", f"{message} ways, so it is left out. Remove some.")
                 return
         entries = self._entries(name, len(above))
-        if any(is_manifest(entry.name) for entry in entries):
+        if self._shallow and not name:
+            entries = list(filter(self._is_skill, entries))
+        elif any(is_manifest(entry.name) for entry in entries):
             bounds = [*bounds, real]
         above = (*above, real)
         for entry in entries:
@@ -117,11 +127,19 @@ class Walk:
             self._warn(name, "unreadable", f"The folder cannot be read: {error.strerror}.")
             return []
 
+    def _is_skill(self, entry: os.DirEntry[str]) -> bool:
+        if not entry.is_dir() or entry.name.startswith(".") or is_unlisted(entry.name):
+            return False
+        self.watched[entry.path] = disk.fingerprint(entry.path)
+        return os.path.lexists(f"{entry.path}/{MANIFEST}") or holds_manifest(entry.path)
+
     def _follows(self, name: str, target: str, bounds: list[str], above: tuple[str, ...]) -> bool:
         path = join(self._symlinks.top, name)
         self.watched[path] = disk.fingerprint(path)
         if not os.path.exists(path):
             self._warn(name, "broken-link", "This link leads nowhere. Mend or remove it.")
+        elif self._symlinks.is_pointer(path, target, bounds):
+            pass
         elif (bounds or not os.path.isdir(path)) and not self._symlinks.admits(target, bounds):
             message = "This link leads out of its skill, so agents, packs and sandboxes do without"
             self._warn(name, "outside-link", f"{message} it. Copy it in, or link the whole skill.")

@@ -6,6 +6,7 @@ ever run a second time, so nothing but approval in the gate can apply the write.
 """
 
 import asyncio
+import hashlib
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -24,6 +25,8 @@ Reply = ToolMessage | Command[Any]
 
 _GATE = "jupyter_skills_gate"
 _notes: ContextVar[dict[str, str]] = ContextVar("gate_notes")
+current_act: ContextVar[str | None] = ContextVar("current_act", default=None)
+"""What joins the changes of the run in progress, those of its subagents too, for `restore`."""
 
 
 class ApprovalMiddleware(AgentMiddleware[Any, Any]):
@@ -35,13 +38,13 @@ class ApprovalMiddleware(AgentMiddleware[Any, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]
     ) -> Reply:
-        with _noting() as notes:
+        with _noting(request) as notes:
             return _with_notes(handler(request), notes)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Reply]]
     ) -> Reply:
-        with _noting() as notes:
+        with _noting(request) as notes:
             return _with_notes(await handler(request), notes)
 
     def before_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
@@ -111,13 +114,22 @@ def note_gap(text: str) -> None:
 
 
 @contextmanager
-def _noting() -> Iterator[dict[str, str]]:
+def _noting(request: ToolCallRequest) -> Iterator[dict[str, str]]:
     notes: dict[str, str] = {}
-    token = _notes.set(notes)
+    tokens = _notes.set(notes), current_act.set(current_act.get() or _act(request))
     try:
         yield notes
     finally:
-        _notes.reset(token)
+        _notes.reset(tokens[0])
+        current_act.reset(tokens[1])
+
+
+def _act(request: ToolCallRequest) -> str:
+    """Names a run by its prompt, so the name outlasts a pause and needs no state."""
+    prompts = [m.id for m in request.state["messages"] if isinstance(m, HumanMessage)]
+    thread = request.runtime.config.get("configurable", {}).get("thread_id")
+    first = next((m.id for m in request.state["messages"] if m.type == "ai"), None)
+    return hashlib.sha256(repr((thread, first, prompts)).encode()).hexdigest()[:16]
 
 
 def _with_notes(reply: Reply, notes: dict[str, str]) -> Reply:

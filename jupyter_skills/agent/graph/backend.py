@@ -12,7 +12,13 @@ from deepagents.backends import utils as stock
 
 from jupyter_skills import observation
 from jupyter_skills.agent.environment import AgentEnvironment
-from jupyter_skills.agent.graph.approval import note_denial, note_gap, note_request, outcome
+from jupyter_skills.agent.graph.approval import (
+    current_act,
+    note_denial,
+    note_gap,
+    note_request,
+    outcome,
+)
 from jupyter_skills.agent.specs import AgentSpec
 from jupyter_skills.changes.change import Actor, Change
 from jupyter_skills.errors import DeniedError, NotFoundError, SkillError, UnavailableError
@@ -126,9 +132,8 @@ class GateBackend(results.BackendProtocol):
         context = self._env.context
         try:
             with context.cancel.shielded() if context.cancel else nullcontext():
-                change = submit(
-                    self._own(path), actor=Actor(self._spec.name, "agent", context.user)
-                )
+                actor = Actor(self._spec.name, "agent", context.user)
+                change = submit(self._own(path), actor=actor, act=current_act.get())
         except SkillError as error:
             return f"Error: {_report(error)}"
         if change.status == "applied":

@@ -90,8 +90,12 @@ class InterpreterMiddleware(RequestMiddleware):
 
     def _amend(self, request: Request) -> Request:
         with obeying(request.tools):
-            text = self._importable.describe()
+            text = self._importable.describe(self._loaded())
         return with_instructions(request, text) if text else request
+
+    def _loaded(self) -> Sequence[str]:
+        """The skills that a person has put in this agent's prompt."""
+        return ()
 
     def _caller(self, thread: Hashable, task: str) -> tuple[SessionKey, CancelScope | None]:
         """The session of the call in progress, and the cancel scope of its run."""

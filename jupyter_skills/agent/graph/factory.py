@@ -128,6 +128,9 @@ class _WorkspaceInterpreter(InterpreterMiddleware):
         self._env = env
         self._spec = spec
 
+    def _loaded(self) -> Sequence[str]:
+        return self._env.context.loaded if self._spec.name == MAIN else ()
+
     def _caller(self, thread: Hashable, task: str) -> tuple[SessionKey, CancelScope | None]:
         env, context = self._env, self._env.context
         # A session keeps the view that made it, and with it the user of a call that names none.

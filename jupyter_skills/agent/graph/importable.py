@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from jupyter_skills.cache import LruCache
@@ -56,11 +57,15 @@ class Importable:
         self._languages = {"javascript", "typescript"} | ({"python"} if with_python else set())
         self._entries = LruCache[_Entry](MAX_ENTRIES)
 
-    def describe(self) -> str:
-        """The block for the system message, or "" if no skill is importable."""
+    def describe(self, loaded: Collection[str] = ()) -> str:
+        """The block for the system message, or "" if no skill is importable.
+
+        A skill that only a person may choose is listed once it is `loaded`.
+        """
         texts = []
         for skill in self._view.catalog().values():
-            if skill.entrypoint and language(skill) in self._languages:
+            is_wanted = skill.entrypoint and (skill.model_invocable or skill.name in loaded)
+            if is_wanted and language(skill) in self._languages:
                 try:
                     texts.append(self._text(skill))
                 except SkillError as error:  # it is missing, or denied to this agent

@@ -4,8 +4,6 @@ The stock middlewares read once for a conversation, and checkpoint what they rea
 places by name, and hand them a fresh state for each request, of which nothing is kept.
 """
 
-import html
-from contextlib import suppress
 from typing import Any
 
 from deepagents.backends import StateBackend
@@ -13,15 +11,15 @@ from deepagents.middleware import memory, skills
 
 from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.graph.backend import sources_of
+from jupyter_skills.agent.listing import loaded_block, offered, summary
 from jupyter_skills.agent.specs import MAIN, AgentSpec
-from jupyter_skills.errors import SkillError
+from jupyter_skills.cache import LruCache
+from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.middleware import Request, RequestMiddleware, with_instructions
-from jupyter_skills.skill.files import decode
 from jupyter_skills.skill.model import Skill
-from jupyter_skills.sources.paths import MEMORY, join
 
-LOADED_HEADING = "## Loaded skills"
-_LOADED = "The instructions of these skills are here in full, so you need not read their SKILL.md."
+_entries = LruCache[tuple[Catalog, list[skills.SkillMetadata]]](4)
+"""By the id of each catalog, which is held so that no other takes that id."""
 
 
 class _Fresh(RequestMiddleware):
@@ -41,23 +39,18 @@ class SkillsMiddleware(_Fresh):
         if not sources:
             return request
         stock: Any = skills.SkillsMiddleware(backend=StateBackend(), sources=sources)
-        entries = [_entry(skill) for skill in catalog.values()]
+        entries = _entries.get(id(catalog), lambda: (catalog, [*map(_entry, offered(catalog))]))[1]
         request = _apply(stock, request, skills_metadata=entries, skills_load_errors=down)
         loaded = self._env.context.loaded if self._spec.name == MAIN else ()
-        if bodies := [_body(catalog[name]) for name in loaded if name in catalog]:
-            return with_instructions(request, "\n\n".join([LOADED_HEADING, _LOADED, *bodies]))
-        return request
+        block = loaded_block(catalog[name] for name in loaded if name in catalog)
+        return with_instructions(request, block) if block else request
 
 
 class MemoryMiddleware(_Fresh):
     """The memory files that the rules let an agent read."""
 
     def _amend(self, request: Request) -> Request:
-        library = self._env.library
-        contents = {}
-        for path in (join(MEMORY, name) for name in library.memory.names):
-            with suppress(SkillError):  # denied, or else among the workspace's problems
-                contents[path] = decode(library.gate.read(path, checked=True).data, path)
+        contents = self._env.library.agent_memory()
         if not contents:
             return request
         stock: Any = memory.MemoryMiddleware(
@@ -76,14 +69,9 @@ def _entry(skill: Skill) -> skills.SkillMetadata:
     return {
         "path": skill.manifest_path,
         "name": skill.name,
-        "description": skill.description,
+        "description": summary(skill),
         "license": skill.license,
         "compatibility": skill.compatibility,
         "metadata": {},
         "allowed_tools": list(skill.allowed_tools),
     }
-
-
-def _body(skill: Skill) -> str:
-    name, path = html.escape(skill.name), html.escape(skill.manifest_path)
-    return f'<skill name="{name}" path="{path}">\n{skill.body.strip()}\n</skill>'

@@ -8,8 +8,9 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 
 from jupyter_skills.agent import models
-from jupyter_skills.agent.graph import eval_tool, prompt
+from jupyter_skills.agent.graph import eval_tool
 from jupyter_skills.agent.graph.factory import AgentFactory
+from jupyter_skills.agent.listing import LOADED_HEADING
 from jupyter_skills.agent.scripted import ScriptedModel
 from jupyter_skills.agent.specs import AgentSpec
 from jupyter_skills.cancel import Cancelled
@@ -21,7 +22,7 @@ _LABELS = {
     sandbox.HEADING: "Sandbox",
     eval_tool.HEADING: "Importable skills",
     "## Skills System": "Skill list",
-    prompt.LOADED_HEADING: "Loaded skills",
+    LOADED_HEADING: "Loaded skills",
     "<agent_memory>": "Memory",
 }
 _MISSING = (

@@ -1,12 +1,10 @@
 """What memory and skills cost in an agent's context, estimated without building an agent."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 
-from jupyter_skills.errors import SkillError
+from jupyter_skills.agent.listing import offered, summary
 from jupyter_skills.library import Library
-from jupyter_skills.sources.paths import MEMORY
 
 LARGE_MEMORY_TOKENS = 5_000
 
@@ -40,12 +38,10 @@ def estimate_tokens(text: str) -> int:
 
 def estimate(library: Library, loaded: Collection[str]) -> Estimate:
     """Estimate the main agent's context, in which the skills `loaded` are loaded."""
-    memory = []
-    for path in library.gate.files(MEMORY, checked=True):
-        with suppress(SkillError):  # the workspace's problems say why
-            text = library.gate.read(path).data.decode(errors="replace")
-            memory.append(Cost(path, estimate_tokens(text), loaded=True))
-    skills = library.agent_view().catalog().values()
-    listing = "".join(f"- {s.name}: {s.description}\n  {s.manifest_path}\n" for s in skills)
+    texts = library.agent_memory()
+    memory = [Cost(path, estimate_tokens(text), loaded=True) for path, text in texts.items()]
+    catalog = library.agent_view().catalog()
+    listing = "".join(f"- {s.name}: {summary(s)}\n  {s.manifest_path}\n" for s in offered(catalog))
+    skills = (skill for skill in catalog.values() if skill.model_invocable or skill.name in loaded)
     bodies = [Cost(s.name, estimate_tokens(s.body), s.name in loaded) for s in skills]
     return Estimate(memory, estimate_tokens(listing), bodies)

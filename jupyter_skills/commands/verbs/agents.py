@@ -3,6 +3,7 @@
 from argparse import Namespace
 from dataclasses import dataclass
 
+from jupyter_skills.agent.listing import offered
 from jupyter_skills.agent.specs import MAIN, AgentSpec, agent_specs
 from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
@@ -62,10 +63,12 @@ def _facts(workspace: Workspace, spec: AgentSpec) -> AgentFacts:
             unseen[path] = f"shadowed by {winner.path}"
         elif path not in readable:
             unseen[path] = "a rule denies reading it" if spec.reaches(path) else "not named"
+    manual = [skill.path for skill in catalog.values() if not skill.model_invocable]
+    unseen |= dict.fromkeys(manual, "it has `disable-model-invocation`")
     loaded = workspace.loaded if spec.name == MAIN else ()
     return AgentFacts(
         *(spec.name, spec.description, spec.reason, str(spec.model) if spec.model else None),
-        skills=[skill.path for skill in catalog.values()],
+        skills=[skill.path for skill in offered(catalog)],
         loaded=[name for name in loaded if name in catalog],
         unseen=unseen,
     )

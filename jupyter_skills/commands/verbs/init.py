@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from jupyter_skills.commands.result import Message
 from jupyter_skills.errors import ConflictError
+from jupyter_skills.sources.disk import write_whole
 from jupyter_skills.sources.paths import within
 from jupyter_skills.sources.state import CONFIG
 from jupyter_skills.workspace import Workspace
@@ -36,22 +37,25 @@ permissions:
 
 
 def run(workspace: Workspace, args: Namespace) -> Message:
+    from jupyter_skills.config.writer import source_lines
+
     file = workspace.root / CONFIG
     if file.exists():
         raise ConflictError("This exists already, and is left as it is.", path=CONFIG)
     # The skills that are found today must still be found.
     shared = "skills/shared"
-    homes = [skill.home for skill in workspace.skills.all]
-    homes += [skill.home for skill in workspace.skills.broken]
+    homes = [skill.home for skill in workspace.skills.everything]
     if any(home.source == "project" and not within(home.location, shared) for home in homes):
         shared = "skills"
     others = {name: spec for name, spec in workspace.config.sources.items() if name != "project"}
-    lines = "".join(f"  {name}: {{path: {spec.path}}}\n" for name, spec in others.items())
+    lines = source_lines(others)
     personal = "personal-skills" if shared == "skills" else "skills/personal"
     for folder in (workspace.root / shared, workspace.root / personal):
         folder.mkdir(parents=True, exist_ok=True)
         if not any(folder.iterdir()):
             (folder / ".gitkeep").touch()  # or a clone would lack the source's folder
-    file.write_text(_TEXT.format(others=lines, shared=shared, personal=personal))
+    write_whole(file, _TEXT.format(others=lines, shared=shared, personal=personal).encode())
     workspace.notify()
-    return Message(f"Wrote {CONFIG}. Shared skills go in {shared}/, and yours in {personal}/.")
+    also = f" It also names the sources that were found: {', '.join(others)}." * bool(others)
+    where = f"Shared skills go in {shared}/, and yours in {personal}/."
+    return Message(f"Wrote {CONFIG}. {where}{also}")

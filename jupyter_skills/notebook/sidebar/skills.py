@@ -77,6 +77,7 @@ class SkillList:
             entrypoint=None,
             loaded=False,
             hidden=False,
+            model_invocable=True,
             write=self.sources[home.source].write,
             shadows=[],
             shadowed_by=None,

@@ -1,0 +1,1 @@
+"""Where a repository keeps its skills, for a workspace that names no sources."""

@@ -1,0 +1,94 @@
+"""The plugins that a repository's manifests declare, for Claude Code and for Codex."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jupyter_skills.errors import Problem, SkillError
+from jupyter_skills.skill.files import decode
+from jupyter_skills.sources import disk
+from jupyter_skills.sources.paths import join, within
+
+MARKETPLACES = (".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json")
+PLUGIN_MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
+MAX_MANIFEST_BYTES = 8 * 2**20
+
+
+class Plugin(NamedTuple):
+    name: str
+    folders: list[str]
+    """Its skills and its folders of skills, from the repository's top. They need not exist."""
+
+
+class Manifests:
+    """Reads the manifests of the repository at `root`. A plugin that lies elsewhere is left out."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._real_root = disk.real_path(root)
+        self.problems: list[Problem] = []
+        self.plugins = [*self._listed(), *self._plugin("", {})]
+
+    def _listed(self) -> Iterator[Plugin]:
+        for file in MARKETPLACES:
+            market = self._read(file)
+            base = _get(_get(market, "metadata", dict), "pluginRoot", str)
+            for entry in _get(market, "plugins", list):
+                source = _get(entry, "source", dict)
+                is_local = source.get("source") == "local"
+                if path := _get(source, "path", str) if is_local else _get(entry, "source", str):
+                    folders = (self._inside(os.path.join(top, path), file) for top in (base, ""))
+                    found = (f for f in folders if f is not None and (self._root / f).is_dir())
+                    if (folder := next(found, None)) is not None:
+                        yield from self._plugin(folder, entry)
+
+    def _plugin(self, folder: str, entry: dict[str, Any]) -> Iterator[Plugin]:
+        manifests = [entry, *(self._read(join(folder, file)) for file in PLUGIN_MANIFESTS)]
+        if not any(manifests):
+            return
+        names = (_get(manifest, "name", str) for manifest in manifests)
+        name = next(filter(None, names), (self._root / folder).name)
+        paths = ["skills"]
+        for manifest in manifests:
+            listed = _get(manifest, "skills", list) or [_get(manifest, "skills", str)]
+            paths += [path for path in listed if path and isinstance(path, str)]
+        where = join(folder, PLUGIN_MANIFESTS[0]) if any(manifests[1:]) else MARKETPLACES[0]
+        folders = (self._inside(os.path.join(folder, path), where) for path in paths)
+        yield Plugin(name, [each for each in dict.fromkeys(folders) if each is not None])
+
+    def _inside(self, path: str, manifest: str) -> str | None:
+        """A manifest's path from the root. It is a stranger's, so it may not lead out of there."""
+        name = disk.slashed(os.path.normpath(path))
+        is_inside = "\0" not in name and not os.path.isabs(name) and not within(name, "..")
+        if is_inside and within(disk.real_path(self._root / name), self._real_root):
+            return "" if name == "." else name
+        self._warn(manifest, None, f"The path {path!r} leads out of the workspace, and is ignored.")
+        return None
+
+    def _read(self, name: str) -> dict[str, Any]:
+        try:
+            file = disk.read(str(self._root / name), MAX_MANIFEST_BYTES, name)
+            value = json.loads(decode(file.data, name)) if file else {}
+            if isinstance(value, dict):
+                return value
+            line, cause = 1, "It is not a JSON object."
+        except json.JSONDecodeError as error:
+            line, cause = error.lineno, f"It is not JSON: {error.msg}."
+        except SkillError as error:
+            line, cause = error.line or 1, error.message
+        except (OSError, ValueError, RecursionError) as error:
+            line, cause = 1, f"It cannot be read: {error}."
+        self._warn(name, line, f"This manifest is ignored. {cause}")
+        return {}
+
+    def _warn(self, path: str, line: int | None, message: str) -> None:
+        problem = Problem(path, line, "plugin-manifest", "warning", message)
+        self.problems += [problem] * (problem not in self.problems)
+
+
+def _get(holder: object, key: str, kind: type) -> Any:
+    """A value of a JSON object, or an empty one if it is missing or of another kind."""
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, kind) else kind()

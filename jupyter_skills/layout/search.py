@@ -1,0 +1,65 @@
+"""A quick look through a whole repository for its SKILL.md files."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jupyter_skills.skill.files import is_manifest, is_unlisted
+from jupyter_skills.sources.paths import UNSPELLABLE, join
+from jupyter_skills.sources.state import CONFIG
+
+_ENVIRONMENTS = {"pyvenv.cfg", "conda-meta"}
+_OTHER_PROJECTS = {".git", CONFIG}
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Search:
+    """What a look below a root found. All paths are from that root."""
+
+    skills: list[str] = field(default_factory=list)
+    """The folders that hold a SKILL.md, the shallowest first."""
+    folders: list[str] = field(default_factory=list)
+    """The other folders that lie in no skill, likewise."""
+    projects: list[str] = field(default_factory=list)
+    """The folders that are repositories or workspaces of their own."""
+    is_whole: bool = True
+
+
+def search(root: Path, start: str, budget: int, skip: Collection[str] = ()) -> Search:
+    """Look below the folder `start`, but not in `skip`, until `budget` entries have been seen.
+
+    It follows no link, reads no file, and stays out of Python environments.
+    """
+    found, queue = Search(), deque([(start, False)])
+    while queue:
+        folder, in_skill = queue.popleft()
+        try:
+            with os.scandir(os.path.join(root, folder)) as listing:
+                entries = [entry for entry, _ in zip(listing, range(budget + 1), strict=False)]
+        except OSError as error:
+            _log.debug("No skills are looked for in %s: %s", folder, error)
+            continue
+        if (budget := budget - len(entries)) < 0:
+            found.is_whole = False
+            break
+        names = {entry.name for entry in entries}
+        if names & _ENVIRONMENTS:
+            continue
+        if folder != start and names & _OTHER_PROJECTS:
+            found.projects.append(folder)
+        # The length is compared first, as this runs for every file of the repository.
+        if any(len(e.name) == 8 and is_manifest(e.name) and not e.is_symlink() for e in entries):
+            found.skills.append(folder)
+            in_skill = True
+        elif not in_skill:
+            found.folders.append(folder)
+        below = (e.name for e in entries if e.is_dir(follow_symlinks=False))
+        for name in sorted(n for n in below if not is_unlisted(n) and not UNSPELLABLE.search(n)):
+            if (child := join(folder, name)) not in skip:
+                queue.append((child, in_skill))
+    return found

@@ -1,0 +1,26 @@
+"""The `@path` imports in a memory file, as Claude Code reads them."""
+
+import re
+
+MAX_IMPORT_DEPTH = 5
+MAX_IMPORTS = 100
+
+_IMPORT = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ )+)")
+
+
+def imports_in(text: str) -> list[str]:
+    """The paths after an `@` in Markdown's prose. One in code or in a comment is no import."""
+    if not _IMPORT.search(text):
+        return []
+    from markdown_it import MarkdownIt
+
+    blocks = MarkdownIt("commonmark").disable(["emphasis", "escape"]).parse(text)
+    prose = (t.content for block in blocks for t in block.children or () if t.type == "text")
+    words = (word.partition("#")[0] for part in prose for word in _IMPORT.findall(part))
+    paths = (word.replace("\\ ", " ").rstrip(".,;:!?)") for word in words)
+    return list(dict.fromkeys(filter(None, paths)))
+
+
+def looks_like_file(path: str) -> bool:
+    """Whether a word was surely meant as a file, and is no handle or package such as `@acme/ui`."""
+    return path.startswith(("./", "../", "~/", "/")) or path.endswith((".md", ".txt", ".json"))
