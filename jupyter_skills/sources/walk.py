@@ -131,7 +131,7 @@ class Walk:
         if not entry.is_dir() or entry.name.startswith(".") or is_unlisted(entry.name):
             return False
         self.watched[entry.path] = disk.fingerprint(entry.path)
-        return os.path.lexists(f"{entry.path}/{MANIFEST}") or holds_manifest(entry.path)
+        return holds_manifest(entry.path)
 
     def _follows(self, name: str, target: str, bounds: list[str], above: tuple[str, ...]) -> bool:
         path = join(self._symlinks.top, name)
@@ -168,6 +168,6 @@ class Walk:
 
 def holds_manifest(folder: str) -> bool:
     try:
-        return any(map(is_manifest, os.listdir(folder)))
+        return os.path.lexists(f"{folder}/{MANIFEST}") or any(map(is_manifest, os.listdir(folder)))
     except OSError:
         return False
