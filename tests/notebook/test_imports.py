@@ -35,7 +35,7 @@ def folder(root):
 def test_load_import_call_and_edit(kernel, folder):
     heavy = "deepagents langchain_core pydantic ipywidgets quickjs_rs wasmtime".split()  # noqa: SIM905
     ours = "sorted(m for m in __import__('sys').modules if m.startswith('jupyter_skills'))"
-    assert kernel.run(f"len({ours})").text == "3"
+    assert kernel.run(f"len({ours})").text == "5"  # the extension and the import guard
     kernel.run("%load_ext jupyter_skills\n%load_ext jupyter_skills\n%reload_ext jupyter_skills")
     cell = kernel.run(
         "%load_skill order-helpers\n"
