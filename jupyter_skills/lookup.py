@@ -1,7 +1,7 @@
 """Finds a skill by whatever a person calls it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -11,7 +11,7 @@ from jupyter_skills.errors import UnknownSkillError
 from jupyter_skills.library import Library
 from jupyter_skills.skill.files import is_manifest
 from jupyter_skills.skill.model import IMPORT_PREFIX, BrokenSkill, Skill
-from jupyter_skills.sources.paths import normalise
+from jupyter_skills.sources.paths import SKILLS, normalise, within
 from jupyter_skills.sources.walk import holds_manifest
 
 
@@ -51,6 +51,38 @@ def find(workspace: SkillHolder, name: str) -> Skill:
             message = f"This {what} in no source. Use `%load_skill` or `%skills install` on it,"
             raise UnknownSkillError(f"{message} or add it to skills.yaml.", path=name) from None
         raise
+
+
+def candidates(catalog: Catalog, name: str) -> list[Skill | BrokenSkill]:
+    """Every skill of that name, shadowed or broken too, or below that virtual path."""
+    if within(name, SKILLS):
+        path = normalise(name)
+        found = (s for s in catalog.everything if within(f"{s.home.path}/{s.home.manifest}", path))
+        return _once(catalog, list(found))
+    plugin, _, bare = name.removeprefix(IMPORT_PREFIX).rpartition(":")
+    named = [
+        skill
+        for skill in catalog.everything
+        if plugin in ("", skill.home.plugin)
+        and bare in (skill.home.folder_name, isinstance(skill, Skill) and skill.own_name)
+    ]
+    return _once(catalog, named) or ([catalog[name]] if name in catalog else [])
+
+
+def below(catalog: Catalog, folders: Sequence[str]) -> list[Skill | BrokenSkill]:
+    """Every skill that lies in one of these folders on disk, shadowed or broken too."""
+    paths = ((skill, skill.home.disk_path) for skill in catalog.everything)
+    return _once(catalog, [s for s, p in paths if p and any(within(p, top) for top in folders)])
+
+
+def _once(catalog: Catalog, skills: list[Skill | BrokenSkill]) -> list[Skill | BrokenSkill]:
+    """Leave out a link to a skill that is among them."""
+    aliases = {skill.path for skill in catalog.aliases}
+    first: dict[str, Skill | BrokenSkill] = {}
+    for skill in sorted(skills, key=lambda each: each.home.path in aliases):
+        home = skill.home
+        first.setdefault(os.path.realpath(home.disk_path) if home.disk_path else home.path, skill)
+    return list(first.values())
 
 
 def outside_folder(workspace: SkillHolder, name: str) -> Path | None:

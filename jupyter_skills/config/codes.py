@@ -1,7 +1,7 @@
 """The codes of problems, as `check.ignore` names them."""
 
+import fnmatch
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from jupyter_skills.errors import did_you_mean
 
@@ -10,13 +10,12 @@ _LISTED = """
     duplicate-key encoding entrypoint file-name grouping-folder import import-not-installed
     invalid-value invisible-unicode leading-blank lfs-pointer limit local-path long-body
     manifest-name memory merge-conflict metadata-structure missing-description missing-file
-    missing-name missing-script missing-source missing-store name-format name-mismatch nested-skill
-    newer-python no-final-newline no-frontmatter nondeterministic not-packed not-runnable
-    outside-file outside-link plugin-manifest renamed-source secret shadowed shell-line-ends
-    similar-description
-    source-unavailable stock-differs syntax too-long tools-list tools-split unclosed-frontmatter
-    unknown-key unquoted-value unreadable upload-refused vague-description wrong-type yaml-anchor
-    yaml-syntax
+    missing-name missing-script missing-source missing-store name-format name-mismatch
+    nested-skill newer-python no-final-newline no-frontmatter nondeterministic not-packed
+    not-runnable outside-file outside-link plugin-manifest renamed-source secret shadowed
+    shell-line-ends similar-description source-unavailable stock-differs syntax too-long
+    tools-list tools-split unclosed-frontmatter unknown-key unquoted-value unreadable
+    upload-refused vague-description wrong-type yaml-anchor yaml-syntax
 """
 CODES = frozenset(_LISTED.split())
 
@@ -30,7 +29,8 @@ def wrong_entry(entry: str) -> str | None:
     return f"Name a skill after the colon of {entry!r}." if colon and not skill.strip() else None
 
 
-def ignores(entries: Iterable[str], code: str, skill: str = "") -> bool:
-    """Whether an entry covers problems of that code, in the skill of that name or in none."""
+def ignores(entries: Iterable[str], code: str, *names: str) -> bool:
+    """Whether an entry covers problems of that code, in a skill that has these names or in none."""
     parts = (entry.partition(":") for entry in entries)
-    return any(own == code and fnmatchcase(skill, names.strip() or "*") for own, _, names in parts)
+    patterns = (pattern.strip() for own, _, pattern in parts if own == code)
+    return any(not pattern or fnmatch.filter(names, pattern) for pattern in patterns)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,11 +41,14 @@ class LeftOver:
         return f"{subject}: {', '.join(places)}. {way}"
 
 
-def left_over(root: Path, catalog: Catalog) -> LeftOver:
-    """Look through the whole workspace for the skills that the catalog lacks."""
+def left_over(root: Path, catalog: Catalog, sources: Collection[str] = ()) -> LeftOver:
+    """Look through the whole workspace for the skills that the catalog lacks.
+
+    `sources` are folders, from the root, whose every skill it has.
+    """
     if root in (Path.home().resolve(), Path(root.anchor)):
         return LeftOver([])
-    found = search(root, "", MAX_ENTRIES)
+    found = search(root, "", MAX_ENTRIES, sources)
     listed = {skill.home.disk_path for skill in catalog.everything}
     others = [name for name in found.skills if disk.slashed(str(root / name)) not in listed]
     real = _real_folders(catalog) if others else set()

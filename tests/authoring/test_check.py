@@ -268,8 +268,7 @@ def test_the_manual_lists_every_code():
     listed = re.findall(
         r"^\| `([a-z-]+)` \|", (REPOSITORY / "docs/check-codes.md").read_text(), re.M
     )
-    parts = ("skill", "sources", "catalog", "authoring/check", "interpreter", ".")
-    files = (file for part in parts for file in (REPOSITORY / "jupyter_skills" / part).glob("*.py"))
-    source = "".join(file.read_text() for file in files)
+    files = (REPOSITORY / "jupyter_skills").rglob("*.py")
+    source = "".join(file.read_text() for file in files if file.parent.name != "sidebar")
     makers = r"(?:[pP]roblem|report|_warn|_Unloadable)\((?:[^()\"]|\([^()]*\))*?,\s+\"([a-z-]+)\","
     assert set(re.findall(makers, source)) - {"error", "warning"} == set(listed) == CODES

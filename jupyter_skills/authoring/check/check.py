@@ -1,6 +1,5 @@
 """`check` as a whole: choose the skills, repair them if asked, and report on them."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -8,13 +7,14 @@ from typing import TypeVar
 
 from jupyter_skills.authoring.check.checker import Checker, Report
 from jupyter_skills.authoring.check.fixer import Fix, fix
-from jupyter_skills.authoring.check.selection import Group, select
+from jupyter_skills.authoring.check.selection import Group, Selection
 from jupyter_skills.changes.change import new_act
 from jupyter_skills.config.codes import ignores
+from jupyter_skills.config.root import is_root
 from jupyter_skills.errors import Problem
-from jupyter_skills.skill.files import is_manifest
-from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
-from jupyter_skills.sources.paths import SKILLS, within
+from jupyter_skills.layout.elsewhere import left_over
+from jupyter_skills.skill.model import Skill
+from jupyter_skills.sources.state import CONFIG
 from jupyter_skills.workspace import Workspace
 
 Located = TypeVar("Located", Problem, Report, Fix)
@@ -27,6 +27,8 @@ class CheckResult:
     """Those of the sources, and then those of each report."""
     fixes: list[Fix] = field(default_factory=list)
     ignored: int = 0
+    unchecked: int = 0
+    """With no targets, how many skills below the root lie in no source."""
 
 
 def check(
@@ -45,64 +47,47 @@ def check(
         ignore: More entries for `check.ignore`.
     """
     result = CheckResult()
+    if not targets and is_root(workspace.root):
+        specs = workspace.config.sources.values()
+        whole = [spec.path for spec in specs if spec.path and not spec.shallow]
+        result.unchecked = len(left_over(workspace.root, workspace.skills, whole).skills)
     with ExitStack() as opened:
-        groups = select(workspace, targets, opened)
+        selection = Selection(workspace, targets, opened)
         if repair:
             act = new_act()
-            for group in groups:
+            for group in selection.groups:
                 fixes = _fix(group, _checker(workspace, group, ignore), act)
-                result.fixes += (_seen_from(workspace, group, each) for each in fixes)
-            groups = select(workspace, _still(targets, groups), opened)
-        for group in groups:
+                result.fixes += (_shown(group, each) for each in fixes)
+            selection = Selection(workspace, selection.lasting_targets, opened)
+        for group in selection.groups:
             checker = _checker(workspace, group, ignore)
             kept = [each for each in group.problems if not ignores(checker.ignore, each.code)]
-            result.problems += (_seen_from(workspace, group, each) for each in kept)
+            result.problems += (_shown(group, each) for each in kept)
             result.ignored += len(group.problems) - len(kept)
             for path in sorted(group.skills):
                 report = checker.check(group.skills[path])
-                problems = [_seen_from(workspace, group, each) for each in report.problems]
-                result.reports.append(
-                    _seen_from(workspace, group, replace(report, problems=problems))
-                )
-                result.problems += problems
+                if group.start:
+                    problems = [_shown(group, each) for each in report.problems]
+                    report = _shown(group, replace(report, problems=problems))
+                result.reports.append(report)
+                result.problems += report.problems
                 result.ignored += report.ignored
     return result
 
 
 def _checker(workspace: Workspace, group: Group, ignore: Sequence[str]) -> Checker:
-    return Checker(group.workspace or workspace, group.catalog, ignore)
+    """A folder that has no settings of its own is checked as if it were installed here."""
+    is_apart = group.workspace is not workspace and (group.workspace.root / CONFIG).exists()
+    return Checker(group.workspace if is_apart else workspace, group.catalog, ignore)
 
 
 def _fix(group: Group, checker: Checker, act: str) -> Iterator[Fix]:
-    gate = group.workspace.gate if group.workspace else None
     for skill in group.skills.values():
         if isinstance(skill, Skill) and (problems := checker.check(skill).problems):
-            done = fix(skill, problems, group.catalog, gate, act)
+            done = fix(skill, problems, group.catalog, group.gate, act)
             if done.codes or done.refused:
                 yield done
 
 
-def _still(targets: Sequence[str], groups: list[Group]) -> list[str]:
-    """The same targets, in a spelling that outlasts the repair of a name or a file's name."""
-    paths: dict[str, list[str]] = {}
-    for group in groups:
-        for path, skill in group.skills.items():
-            if group.workspace and isinstance(skill, Skill):
-                paths.setdefault(skill.name, []).append(path)
-    return [
-        path
-        for target in targets
-        for path in paths.get(target.removeprefix(IMPORT_PREFIX)) or [_folder_of(target)]
-    ]
-
-
-def _folder_of(target: str) -> str:
-    folder, base = os.path.split(target)
-    return (folder or ".") if is_manifest(base) else target
-
-
-def _seen_from(workspace: Workspace, group: Group, found: Located) -> Located:
-    """Respell the paths of another workspace, so that they lead there from the working folder."""
-    if not group.workspace or group.workspace is workspace or within(found.path, SKILLS):
-        return found
-    return replace(found, path=os.path.relpath(group.workspace.root / found.path))
+def _shown(group: Group, found: Located) -> Located:
+    return replace(found, path=group.shown(found.path))

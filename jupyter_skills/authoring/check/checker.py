@@ -80,7 +80,8 @@ class Checker:
             found += (*self._further(skill, bundle), *_unexplained(skill, verdict))
         if _is_sample(skill):
             found = [replace(p, severity="warning") if p.severity == "error" else p for p in found]
-        problems = [p for p in found if not ignores(self.ignore, p.code, name)]
+        own_name = skill.own_name if isinstance(skill, Skill) else name
+        problems = [p for p in found if not ignores(self.ignore, p.code, name, own_name)]
         manifest = home.locate()
         problems.sort(key=lambda each: (each.path != manifest, each.path, each.line or 0))
         return Report(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
 from jupyter_skills.authoring.check.bundle import line_at
+from jupyter_skills.skill.model import SkillLocation
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -59,6 +60,7 @@ _STAND_IN = re.compile(
     r"(?i)(?:^|/)(?:(?:your|my|some|example|foo|xxx)(?:[_-][\w-]*)?|script(?:[_-]name)?|name)\.\w+$"
 )
 _FILLED = re.compile(r"(?:\{baseDir\}|\$\{?(?:CLAUDE_)?SKILL_DIR\}?)\"?/")
+_PLUGIN = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\}?\"?/")
 _NAMED = re.compile(
     r"(?i)(?:\$?\{+|<|\$)(?:(?:this|current)[_-]?)?skill[_-]?(?:base[_-]?)?"
     r"(?:dir|directory|folder|path|root)(?:\}+|>)?\"?/"
@@ -82,16 +84,16 @@ _MAKING = re.compile(
 
 
 class Page:
-    """One Markdown text of the skill in the folder `folder_name`.
+    """One Markdown text of the skill at `home`.
 
     Parsing Markdown is slow, so it is done only once a pattern has found a path that is `wanted`.
     """
 
-    def __init__(self, name: str, text: str, first_line: int, folder_name: str) -> None:
+    def __init__(self, name: str, text: str, first_line: int, home: SkillLocation) -> None:
         self.name = name
         self._text = text
         self._first_line = first_line
-        self._folder = folder_name
+        self._home = home
         self._definitions: dict[str, Any] = {}
 
     def links(self, wanted: Callable[[str], bool]) -> Iterator[Mention]:
@@ -170,7 +172,7 @@ class Page:
             if language not in _SHELLS or self._leaves(above if "git clone" in above else near):
                 return None
             doubt = doubt or self._leaves(above) or (fence and _ON_A_PROJECT.search(fence.content))
-        elif "SKILL_DIR=" in self._text:
+        elif "SKILL_DIR=" in self._text or "PLUGIN_ROOT=" in self._text:
             doubt = True
         return Certainty.DOUBTFUL if doubt else certainty
 
@@ -196,9 +198,12 @@ class Page:
             return word[start.end() :], Certainty.FILLED
         if start := _NAMED.match(word):
             return word[start.end() :], Certainty.NAMED
-        head, own, rest = word.partition(f"/{self._folder}/")
+        head, own, rest = word.partition(f"/{self._home.folder_name}/")
         if own and re.match(r"(?!\w+://|\.\./)(?:.*/)?skills(?:/[^/]+)?$", head):
             return rest, Certainty.NAMED
+        if (plugin := self._home.plugin_files) and (start := _PLUGIN.match(word)):
+            way = posixpath.join(plugin.skills, *self._home.path.split("/")[3:])
+            return posixpath.relpath(".", way) + "/" + word[start.end() :], Certainty.FILLED
         return word, Certainty.RELATIVE
 
     def _fence(self, line: int) -> "Token | None":

@@ -78,7 +78,7 @@ class ReferenceChecker:
         yield from self._each(page.quoted(self._is_lost_part), self._quoted)
         for name in bundle.data:
             if name.startswith("references/") and name.endswith(".md"):  # often copied pages
-                yield from self._links(Page(name, bundle.text(name), 1, ""), "note")
+                yield from self._links(Page(name, bundle.text(name), 1, bundle.home), "note")
 
     def _each(
         self, mentions: Iterable[Mention], judge: Callable[[Mention], Problem]
@@ -168,7 +168,7 @@ class ReferenceChecker:
 
     def _above(self, path: str) -> str | None:
         """The way to a file of that path in a folder above the skill, within its repository."""
-        folder = self._skill.home.disk_path
+        folder = None if path.startswith("../") else self._skill.home.disk_path
         for depth, parent in enumerate(Path(folder).resolve().parents[:5] if folder else (), 1):
             if os.path.isfile(parent / path):
                 return "../" * depth + path
@@ -178,7 +178,7 @@ class ReferenceChecker:
 
 
 def _instructions(skill: Skill) -> Page:
-    return Page(skill.home.manifest, skill.body, skill.body_line, skill.home.folder_name)
+    return Page(skill.home.manifest, skill.body, skill.body_line, skill.home)
 
 
 def _exists(skill: Skill, path: str) -> bool:

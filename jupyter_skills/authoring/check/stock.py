@@ -68,7 +68,7 @@ def _missed(skill: Skill | BrokenSkill) -> str | None:
         return f"its file is named {home.manifest}"
     if any(problem.code in ("grouping-folder", "nested-skill") for problem in skill.problems):
         return "it lies below another folder"
-    if home.path == join(SKILLS, home.source):
+    if home.path == join(SKILLS, home.source) and home.location != ".":  # a skill opened alone
         return "its folder is itself the source"
     if home.disk_path:
         for path in (home.disk_path, f"{home.disk_path}/{MANIFEST}"):
@@ -113,7 +113,7 @@ def _load(data: bytes, *, sound: bool) -> dict[str, Any]:
 
 def _alterations(skill: Skill, seen: dict[str, Any]) -> Iterator[Stock]:
     meant = {
-        "name": skill.name,
+        "name": skill.own_name,
         "description": skill.description,
         "license": skill.license or "",
         "compatibility": skill.compatibility or "",

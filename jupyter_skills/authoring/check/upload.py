@@ -62,10 +62,10 @@ def judge(skill: Skill | BrokenSkill, bundle: Bundle) -> Upload:
 
 def _refusals(skill: Skill, sizes: dict[str, int]) -> Iterator[tuple[str, str, str]]:
     """The key, the cause and the remedy of each."""
-    if not skill.name.isascii():
+    if not skill.own_name.isascii():
         yield "name", "its name is not ASCII", "Use only a to z, digits and hyphens."
     for word in ("anthropic", "claude"):
-        if word in skill.name:
+        if word in skill.own_name:
             yield "name", f"its name has the reserved word {word!r}", "Rename it."
     if tag := _TAG.search(skill.description):
         yield "description", "its description has a tag", f"Write {tag[0]!r} with no brackets."

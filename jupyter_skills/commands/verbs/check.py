@@ -34,6 +34,7 @@ class Checked(Result):
     problems: list[Problem]
     fixes: "list[Fix]"
     ignored: int
+    unchecked: int
     strict: bool
     unfolded: bool
 
@@ -67,7 +68,7 @@ class Checked(Result):
 
     @property
     def summary(self) -> str:
-        if not self.skills and not self.problems:
+        if not (self.skills or self.problems or self.unchecked):
             return f"There are no skills to check. {HOW_TO_BEGIN}"
         counts = Counter(problem.severity for problem in self.problems)
         found = [_count(counts[s], s) for s in ("error", "warning", "note") if counts[s]]
@@ -77,6 +78,8 @@ class Checked(Result):
             summary += f" Ignored {_count(self.ignored, 'problem')}."
         if fixed := sum(len(fix.codes) for fix in self.fixes):
             summary += f" Fixed {_count(fixed, 'problem')}."
+        if self.unchecked:
+            summary += f" `check .` also checks the {_count(self.unchecked, 'skill')} in no source."
         return summary
 
     @property
@@ -103,6 +106,7 @@ class Checked(Result):
             ],
             "fixes": [asdict(fix) for fix in self.fixes],
             "ignored": self.ignored,
+            "unchecked": self.unchecked,
         }
 
     def text(self) -> str:
@@ -144,7 +148,13 @@ def run(workspace: Workspace, args: Namespace) -> Result:
 
     found = check(workspace, args.targets, repair=args.fix, ignore=args.ignore)
     result = Checked(
-        found.reports, found.problems, found.fixes, found.ignored, args.strict, args.all
+        found.reports,
+        found.problems,
+        found.fixes,
+        found.ignored,
+        found.unchecked,
+        args.strict,
+        args.all,
     )
     if args.format == "text":
         return result
