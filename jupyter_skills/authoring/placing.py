@@ -24,7 +24,7 @@ def destination(workspace: Workspace, source: str | None, folder: str) -> Source
 
 def folder_for(skill: Skill) -> str:
     """The name that a copy's folder gets: the skill's own, as the specification asks."""
-    return skill.name if is_valid_name(skill.name) else skill.home.folder_name
+    return skill.own_name if is_valid_name(skill.own_name) else skill.home.folder_name
 
 
 def shadowing_note(workspace: Workspace, skill: Skill) -> str:

@@ -48,7 +48,7 @@ def plan_install(
         origin = fetcher.locate(origin)
         offer = fetcher.offer(origin)
         groups = _chosen(plan, offer, origin, names, everything)
-        namesakes = {(skill.source, skill.name): skill.path for skill in workspace.skills.all}
+        namesakes = {(skill.source, skill.own_name): skill.path for skill in workspace.skills.all}
         for group in groups:
             try:
                 step = _step(plan, offer, offer.one_of(group), source, namesakes, force)

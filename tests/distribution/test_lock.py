@@ -251,3 +251,19 @@ def test_python_that_arrives_is_unseen_until_it_is_trusted(ws, cli, repository, 
     cli("remove tide")
     cli(f"install acme/sea@tide --source {source} --trust")
     assert unseen() == []
+
+
+def test_the_settings_of_a_repository_in_a_clone_run_nothing(root, cli, repository, tmp_path):
+    repository.commit(SEA)
+    repository.git("clone", "--bare", "--no-hardlinks", ".", root / "sea.git")
+    cli("install sea.git --all")
+    shutil.rmtree(root / "skills")
+    blob = repository.git("rev-parse", "HEAD:tide/a.py")
+    (root / "sea.git/objects" / blob[:2] / blob[2:]).unlink()  # so that it would be fetched
+    command = f"touch {tmp_path}/ran; false"
+    settings = {"remote.origin.promisor": "true", "extensions.partialClone": "origin"}
+    settings |= dict.fromkeys(("remote.origin.uploadpack", "uploadpack.packObjectsHook"), command)
+    for key, value in settings.items():
+        repository.git("config", "--file", root / "sea.git/config", key, value)
+    assert "git cannot clone this" in cli("install", 1)
+    assert not (tmp_path / "ran").exists()

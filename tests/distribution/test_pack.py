@@ -88,3 +88,12 @@ def test_folders_that_link_twice_to_the_next_are_refused(root, cli):
             (folder / f"d{level}/{name}").symlink_to(f"../d{level + 1}")
     for command in ("pack tide", f"install {folder} --source team"):
         assert "limit of 32 ways" in cli(command, 1)
+
+
+def test_a_pack_says_what_the_instructions_need_and_it_lacks(root, cli):
+    body = "Read [the key](token.json).\nRun `python evals/run.py`.\nSee [more](lost.md).\n"
+    files = {".gitignore": "token.json", "token.json": "{}", "evals/run.py": ""}
+    make_skill(root / "skills", "tide", files, body=body)
+    problems = cli("pack tide --json")["problems"]
+    assert [(p["line"], p["code"]) for p in problems[:2]] == [(5, "not-packed"), (6, "not-packed")]
+    assert any("lost.md" in problem["message"] for problem in problems)

@@ -51,6 +51,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, args: Namespace) -> Archives:
     from jupyter_skills.authoring.check.checker import check_skill
+    from jupyter_skills.authoring.check.references import lacking_files
     from jupyter_skills.authoring.placing import mounted_skill
     from jupyter_skills.changes.trust import describe
     from jupyter_skills.distribution.pack import pack
@@ -63,7 +64,11 @@ def run(workspace: Workspace, args: Namespace) -> Archives:
         for (wider, skill), (path, size, sha256, files, ignored) in zip(
             found, written, strict=True
         ):
-            problems = [p for p in check_skill(skill, wider).problems if p.severity != "note"]
+            found_by_check = check_skill(skill, wider).problems
+            problems = lacking_files(skill, files)
+            problems += (
+                p for p in found_by_check if p.severity != "note" or p.code == "missing-file"
+            )
             message = f"Packed {skill.name} into {path} ({size:,} bytes)."
             if unseen := wider.trust.unseen(skill):
                 message += f" {describe(unseen)}"

@@ -75,7 +75,7 @@ def _start(
     # With lazy fetching, a local repository's own settings could name a command to run.
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
     settings = [f"core.hooksPath={os.devnull}", "core.fsmonitor=", "gc.auto=0", "core.fsync=none"]
-    settings += ["maintenance.auto=false", "fetch.unpackLimit=1", "safe.bareRepository=all"]
+    settings += ["maintenance.auto=false", "fetch.unpackLimit=1"]
     return subprocess.Popen(
         ["git", *(word for setting in settings for word in ("-c", setting)), *words],
         cwd=folder,
@@ -104,7 +104,7 @@ def open_repository(origin: Origin) -> Iterator["Repository"]:
     """Make an empty repository, for as long as commits of the origin are needed."""
     with tempfile.TemporaryDirectory(prefix="jupyter-skills-") as folder:
         run_git(folder, "init", "--quiet", "--bare", "--template=")
-        with _start(folder, ["cat-file", "--batch"], subprocess.DEVNULL) as reader:
+        with _start(folder, ["--git-dir=.", "cat-file", "--batch"], subprocess.DEVNULL) as reader:
             yield Repository(origin, folder, reader)
 
 
@@ -174,9 +174,9 @@ class Repository:
             return commit
         words = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]
         target = ["--", self._origin.address, ref]
-        reply = run_git(self._folder, *words, *([] if self._is_whole else ["--depth=1"]), *target)
+        reply = self._run(*words, *([] if self._is_whole else ["--depth=1"]), *target)
         if reply.status > 0 and "does not support shallow" in reply.errors:
-            reply = run_git(self._folder, *words, *target)
+            reply = self._run(*words, *target)
         if reply.status > 0 and is_commit:  # it is abbreviated, or the server gives only its tips
             self._fetch_all()
         elif reply.status:
@@ -194,7 +194,7 @@ class Repository:
 
     def _parse(self, name: str) -> str:
         words = ["rev-parse", "--quiet", "--verify", f"{name}^{{commit}}"]
-        return run_git(self._folder, *words).output.decode().strip()
+        return self._run(*words).output.decode().strip()
 
     def _read(self, id: bytes) -> bytes:
         self._requests.write(id + b"\n")
@@ -205,8 +205,11 @@ class Repository:
             raise UnavailableError("git cannot read a file of this.", path=self._origin.shown)
         return data
 
+    def _run(self, *words: str) -> GitReply:
+        return run_git(self._folder, "--git-dir=.", *words)
+
     def _git(self, *words: str) -> bytes:
-        reply = run_git(self._folder, *words)
+        reply = self._run(*words)
         if reply.status:
             raise self._failure(reply)
         return reply.output

@@ -13,14 +13,13 @@ from jupyter_skills.distribution.contents import Contents, read_contents
 from jupyter_skills.distribution.ignore import IgnoreRules
 from jupyter_skills.distribution.origins.origin import Origin
 from jupyter_skills.errors import NotFoundError, SkillError, did_you_mean
+from jupyter_skills.layout.plugins import MARKETPLACES, PLUGIN_MANIFESTS
 from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import BrokenSkill, Skill
 from jupyter_skills.sources.paths import join, parents, within
 
 MAX_LISTED = 30
 
-_PLUGIN_FILES = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")
-_MARKETPLACE = ".claude-plugin/marketplace.json"
 _log = logging.getLogger(__name__)
 
 
@@ -132,7 +131,7 @@ class Offer:
     def _plugin(self, path: str) -> str | None:
         """The plugin that a skill belongs to: by its manifest, or by the folder of its `skills`."""
         for folder in [path, *reversed(parents(path))]:
-            for file in _PLUGIN_FILES:
+            for file in PLUGIN_MANIFESTS:
                 if isinstance(name := self._json(join(folder, file)).get("name"), str):
                     return name
             if folder in self._marketplace:
@@ -143,7 +142,7 @@ class Offer:
     def _marketplace(self) -> dict[str, str]:
         """The plugin that the marketplace's manifest gives to each folder."""
         folders = {}
-        plugins = self._json(_MARKETPLACE).get("plugins")
+        plugins = self._json(MARKETPLACES[0]).get("plugins")
         for plugin in plugins if isinstance(plugins, list) else ():
             if isinstance(plugin, dict) and isinstance(source := plugin.get("source"), str):
                 listed = plugin.get("skills")
