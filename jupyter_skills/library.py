@@ -22,7 +22,7 @@ from jupyter_skills.skill.files import File, decode
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.sources.health import storage_problems
 from jupyter_skills.sources.journal import Journal
-from jupyter_skills.sources.memory import MemoryFiles
+from jupyter_skills.sources.memory.source import MemoryFiles
 from jupyter_skills.sources.overlay import OverlayMemory, OverlaySource
 from jupyter_skills.sources.paths import MEMORY, join, normalise, relative
 from jupyter_skills.sources.recovery import Recovery, recover

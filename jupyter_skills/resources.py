@@ -20,7 +20,7 @@ from jupyter_skills.sources.databases.postgres import Postgres
 from jupyter_skills.sources.databases.sqlite import Sqlite
 from jupyter_skills.sources.folder import FOLDER_SCOPE, FolderSource
 from jupyter_skills.sources.journal import Journal
-from jupyter_skills.sources.memory import MemorySource
+from jupyter_skills.sources.memory.source import MemorySource
 from jupyter_skills.sources.paths import UNSPELLABLE
 from jupyter_skills.sources.source import Source
 from jupyter_skills.sources.spec import SourceSpec

@@ -1,9 +1,9 @@
 """The catalog of some sources, kept fresh."""
 
+import logging
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from jupyter_skills.catalog.catalog import Catalog
@@ -13,6 +13,8 @@ from jupyter_skills.skill.files import MANIFEST, Fingerprint
 from jupyter_skills.skill.model import Skill
 
 TRUSTED_SECONDS = 1.0
+
+_log = logging.getLogger(__name__)
 
 
 class _Seen(NamedTuple):
@@ -65,6 +67,8 @@ class Index:
         for source in (discovery.source for discovery in reversed(self._discoveries)):
             if source.name == skill.source:
                 break
-            with suppress(UnavailableError):
+            try:
                 fingerprints.append(source.fingerprint(f"{skill.name}/{MANIFEST}"))
+            except UnavailableError as error:  # the catalog names a source that is down
+                _log.debug("No rival of %r is looked for in %r: %s", skill.name, source.name, error)
         return fingerprints

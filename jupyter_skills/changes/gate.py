@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Plan:
+class ChangePlan:
     """What a change does, as worked out while nobody else can change the source."""
 
     edits: Sequence[Edit]
@@ -107,13 +107,13 @@ class Gate:
         if change.actor.kind == "agent":
             _check_agents_path(change.path)
 
-        def plan() -> Plan:
+        def plan() -> ChangePlan:
             before = source.current(name)
             _expect(expected, before.version if before else ABSENT, change.path)
             data = content if isinstance(content, bytes) else _encode(content, before, change.path)
             after = File(data, bool(before and before.executable))
             source.check_write(name, before, after, change.actor.kind == "agent")
-            return Plan([Edit(name, before, after)])
+            return ChangePlan([Edit(name, before, after)])
 
         return self.commit(source, change, plan, approved=approved)
 
@@ -133,7 +133,7 @@ class Gate:
         change = self.draft(source, name, "delete", actor, act)
         self.permit(change.path)
 
-        def plan() -> Plan:
+        def plan() -> ChangePlan:
             contents = source.contents(name)
             if not contents:
                 raise source.missing(name)
@@ -141,7 +141,7 @@ class Gate:
             _expect(expected, version, change.path)
             if name in contents:
                 source.check_write(name, contents[name], None, change.actor.kind == "agent")
-            return Plan([Edit(rest, file, None) for rest, file in contents.items()])
+            return ChangePlan([Edit(rest, file, None) for rest, file in contents.items()])
 
         return self.commit(source, change, plan, approved=approved)
 
@@ -180,7 +180,7 @@ class Gate:
         top = posixpath.commonpath([name for _, name in places.values()])
         change = replace(self.draft(source, top, action, act=act), origin=origin)
 
-        def plan() -> Plan:
+        def plan() -> ChangePlan:
             edits: list[Edit] = []
             code: list[str] = []
             for path, files in folders.items():
@@ -193,11 +193,11 @@ class Gate:
                 edits += replacement(source, folder, current, files or {})
                 code += [join(folder, n) for n, file in (files or {}).items() if is_code(n, file)]
             if not trust:
-                return Plan(edits, dict.fromkeys(code if installed else (), "install"))
+                return ChangePlan(edits, dict.fromkeys(code if installed else (), "install"))
             kept = set(code) - {edit.name for edit in edits}
             marks = {name: Marks(source).get(name) for name in kept}
             agents = {name for name, mark in marks.items() if mark and mark.by == "agent"}
-            return Plan(edits, trusted=set(code) - agents)
+            return ChangePlan(edits, trusted=set(code) - agents)
 
         return self.commit(source, change, plan, approved=True)
 
@@ -225,7 +225,7 @@ class Gate:
         self,
         source: Source,
         change: Change,
-        plan: Callable[[], Plan],
+        plan: Callable[[], ChangePlan],
         *,
         approved: bool,
         exempt: bool = False,

@@ -45,20 +45,15 @@ def guard_imports() -> None:
         sys.meta_path = finders  # replaced, as another thread may be going through it
 
 
-def record_path() -> str:
-    """Where this machine keeps its record of unseen code."""
-    from jupyter_core.paths import jupyter_data_dir
-
-    return os.path.join(jupyter_data_dir(), "jupyter-skills", "trust.sqlite")
-
-
 def _is_installed(origin: str) -> bool:
     is_package = not PACKAGE_FOLDERS.isdisjoint(origin.split(os.sep))
     return is_package or origin.startswith((_OURS, _LIBRARY))
 
 
 def _check(origin: str) -> None:
+    from jupyter_skills.changes.record.path import record_path
+
     if os.path.exists(record_path()):
-        from jupyter_skills.changes.record import require_seen
+        from jupyter_skills.changes.record.database import require_seen
 
         require_seen(origin)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from jupyter_skills.changes.code import is_code
 from jupyter_skills.changes.ledger import damaged, to_columns, to_file
-from jupyter_skills.changes.record import open_record, place_of
+from jupyter_skills.changes.record.database import open_record, place_of
 from jupyter_skills.errors import SkillError, UnavailableError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, is_manifest
 from jupyter_skills.sources.paths import MEMORY, fold, join, relative

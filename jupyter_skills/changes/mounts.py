@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from jupyter_skills.changes.rules import Decision, Operation, Rules
 from jupyter_skills.errors import NotFoundError, SkillError, did_you_mean
 from jupyter_skills.sources.folder import FolderSource
-from jupyter_skills.sources.memory import MemoryFiles
+from jupyter_skills.sources.memory.source import MemoryFiles
 from jupyter_skills.sources.paths import MEMORY, SKILLS, join, normalise, relative
 from jupyter_skills.sources.source import Source
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from jupyter_skills.changes.change import Change, ChangeList, Status
 from jupyter_skills.changes.code import is_code
 from jupyter_skills.changes.diffs import compare
-from jupyter_skills.changes.gate import Gate, Plan
+from jupyter_skills.changes.gate import ChangePlan, Gate
 from jupyter_skills.changes.history import gather
 from jupyter_skills.changes.ledger import Ledger
 from jupyter_skills.errors import (
@@ -52,15 +52,17 @@ class Requests:
         """Apply a request. If its file has changed or a rule now denies it, it ends as refused."""
         source, request = self.locate(id)
 
-        def plan() -> Plan:
+        def plan() -> ChangePlan:
             edits = list(_open(source, id).edits())
             _check_unchanged(source, request, edits)
             if request.actor.kind != "agent":
-                return Plan(edits)
+                return ChangePlan(edits)
             cut = compare(edits, source.path).incomplete  # the approver was not shown all of these
             code = [edit for edit in edits if edit.after and is_code(edit.name, edit.after)]
             whole = [edit.name for edit in code if edit.name not in cut and edit.before is None]
-            return Plan(edits, {edit.name: "agent" for edit in code if edit.name in cut}, whole)
+            return ChangePlan(
+                edits, {edit.name: "agent" for edit in code if edit.name in cut}, whole
+            )
 
         user = self._gate.person.name
         change = replace(request, status="applied", settled_by=user, at=datetime.now(UTC))

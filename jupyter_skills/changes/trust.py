@@ -10,10 +10,11 @@ from typing import NamedTuple
 from jupyter_skills.changes.change import Change
 from jupyter_skills.changes.code import is_code, may_be_code
 from jupyter_skills.changes.diffs import compare
-from jupyter_skills.changes.gate import Gate, Plan
-from jupyter_skills.changes.imports import guard_imports, record_path
+from jupyter_skills.changes.gate import ChangePlan, Gate
+from jupyter_skills.changes.imports import guard_imports
 from jupyter_skills.changes.marks import Mark, Marks
-from jupyter_skills.changes.record import open_record, place_of
+from jupyter_skills.changes.record.database import open_record, place_of
+from jupyter_skills.changes.record.path import record_path
 from jupyter_skills.errors import ConflictError, NotFoundError, UnavailableError, UntrustedError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File
 from jupyter_skills.skill.model import Skill
@@ -136,10 +137,10 @@ class Trust:
         files = [file for file in review.files if force or file.name not in review.unshown]
         edits = [Edit(join(folder, file.name), file.seen, file.now) for file in files]
 
-        def plan() -> Plan:
+        def plan() -> ChangePlan:
             if any(source.current(edit.name) != edit.after for edit in edits):
                 raise ConflictError("This has just changed. Review it again.", path=review.folder)
-            return Plan(edits, trusted={edit.name for edit in edits})
+            return ChangePlan(edits, trusted={edit.name for edit in edits})
 
         change = self._gate.draft(source, folder, "trust")
         if not edits:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from jupyter_skills.changes.change import Change, ChangeList, removed
-from jupyter_skills.changes.gate import Gate, Plan
+from jupyter_skills.changes.gate import ChangePlan, Gate
 from jupyter_skills.changes.history import History, gather, is_path
 from jupyter_skills.changes.ledger import Ledger
 from jupyter_skills.changes.lock.history import LockKeeper
@@ -112,10 +112,10 @@ class Undo:
             message += f" {plan.undone[0].action} {plan.undone[0].id}, and remove {paths}."
             raise ConflictError(f"{message} Add `--force` for that.")
 
-        def checked() -> Plan:
+        def checked() -> ChangePlan:
             if any(_current(plan.source, [edit]) != edit.before for edit in plan.edits):
                 raise ConflictError("This has just changed. Try again.", path=plan.path)
-            return Plan(plan.edits, plan.unseen)
+            return ChangePlan(plan.edits, plan.unseen)
 
         # A publish ignores the rules, and so must its undoing, and the undoing of that.
         exempt = all(change.action in ("publish", "unpublish") for change in plan.undone)

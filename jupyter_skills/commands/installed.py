@@ -9,7 +9,7 @@ from jupyter_skills.errors import Problem
 from jupyter_skills.sources.paths import SKILLS
 
 if TYPE_CHECKING:
-    from jupyter_skills.distribution.plan import Plan, Step
+    from jupyter_skills.distribution.plan import InstallPlan, InstallStep
 
 _DONE = {"install": "Installed", "update": "Updated", "remove": "Removed"}
 
@@ -34,7 +34,7 @@ class InstalledSkill:
     ignored: list[str]
 
     @classmethod
-    def of(cls, step: "Step") -> "InstalledSkill":
+    def of(cls, step: "InstallStep") -> "InstalledSkill":
         gone = [name for name in step.changed if name in step.current]
         return cls(
             name=step.name,
@@ -74,7 +74,7 @@ class Installation(Result):
     problems: list[Problem] = field(default_factory=list)
 
     @classmethod
-    def of(cls, plan: "Plan", *, dry_run: bool, trust: bool = False) -> "Installation":
+    def of(cls, plan: "InstallPlan", *, dry_run: bool, trust: bool = False) -> "Installation":
         """Carry out a plan, unless `dry_run`, and describe it."""
         if dry_run:
             plan.check()
@@ -116,7 +116,7 @@ class Installation(Result):
         return "\n".join([*lines, *map(str, self.problems)])
 
 
-def _summary(plan: "Plan", dry_run: bool) -> str:
+def _summary(plan: "InstallPlan", dry_run: bool) -> str:
     steps = [step for step in plan.steps if step.changed or plan.action == "remove"]
     same = [step for step in plan.steps if not step.changed and plan.action != "remove"]
     sentences = []
@@ -133,11 +133,11 @@ def _summary(plan: "Plan", dry_run: bool) -> str:
     )
 
 
-def _subject(steps: "list[Step]") -> str:
+def _subject(steps: "list[InstallStep]") -> str:
     return steps[0].name if len(steps) == 1 else f"{len(steps):,} skills"
 
 
-def _diff(plan: "Plan") -> str:
+def _diff(plan: "InstallPlan") -> str:
     """The changes to skills that were there. A new skill is only listed."""
     steps = [step for step in plan.steps if step.current]
     return diff(

@@ -14,7 +14,7 @@ from jupyter_skills.errors import did_you_mean
 from jupyter_skills.layout.finder import DEFAULT_SOURCES, Layout
 from jupyter_skills.skill.files import MANIFEST
 from jupyter_skills.skill.yaml_text import Key
-from jupyter_skills.sources.memory import memory_name
+from jupyter_skills.sources.memory.source import memory_name
 from jupyter_skills.sources.paths import fold
 from jupyter_skills.sources.spec import SourceSpec
 

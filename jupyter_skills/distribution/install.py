@@ -11,8 +11,15 @@ from jupyter_skills.distribution.contents import EVALS, content_hash
 from jupyter_skills.distribution.merge import same_text
 from jupyter_skills.distribution.origins.fetcher import Fetcher
 from jupyter_skills.distribution.origins.offer import Offer
-from jupyter_skills.distribution.origins.origin import Origin, parse_origin
-from jupyter_skills.distribution.plan import Plan, Slot, Step, lock_entry, origin_of, refusal
+from jupyter_skills.distribution.origins.origin import SkillOrigin, parse_origin
+from jupyter_skills.distribution.plan import (
+    InstallPlan,
+    InstallSlot,
+    InstallStep,
+    lock_entry,
+    origin_of,
+    refusal,
+)
 from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
 from jupyter_skills.skill.files import File
 from jupyter_skills.sources.paths import join, within
@@ -29,7 +36,7 @@ def plan_install(
     ref: str | None = None,
     force: bool = False,
     keep_going: bool = False,
-) -> Plan:
+) -> InstallPlan:
     """Plan to install skills from the origin that `text` names.
 
     Args:
@@ -40,7 +47,7 @@ def plan_install(
         force: Replace skills that are there, except for their `evals/`.
         keep_going: Leave out a skill that is refused. Otherwise it stops them all.
     """
-    plan = Plan(workspace, "install")
+    plan = InstallPlan(workspace, "install")
     origin = parse_origin(text, ref)
     if source:
         destination(workspace, source, "")  # a wrong name is refused before anything is fetched
@@ -61,12 +68,12 @@ def plan_install(
     return plan
 
 
-def plan_locked(workspace: Workspace, *, force: bool = False) -> Plan:
+def plan_locked(workspace: Workspace, *, force: bool = False) -> InstallPlan:
     """Plan to make each skill of the lock file what the file says.
 
     A skill with local edits is left as it is, unless `force`.
     """
-    plan = Plan(workspace, "install")
+    plan = InstallPlan(workspace, "install")
     if not (workspace.root / LOCK).exists():
         raise NotFoundError(f"There is no {LOCK} here. Name an archive, a folder or a repository.")
     # What an origin once gave us holds no local work.
@@ -85,9 +92,9 @@ def plan_locked(workspace: Workspace, *, force: bool = False) -> Plan:
                 continue
             name = slot.folder.rpartition("/")[2]
             if not current or hash == entry.hash or hash in pristine(slot.source):
-                plan.add(Step(name, slot, current, files, entry))
+                plan.add(InstallStep(name, slot, current, files, entry))
                 continue
-            step = _keeping_evals(Step(name, slot, current, files, entry))
+            step = _keeping_evals(InstallStep(name, slot, current, files, entry))
             edited = [n for n in step.changed if not same_text(current.get(n), step.files.get(n))]
             if edited and not force:
                 message = f"This differs from {LOCK} in {listed(edited)}, and is left as it is."
@@ -102,7 +109,7 @@ def plan_locked(workspace: Workspace, *, force: bool = False) -> Plan:
 
 
 def fetch_locked(
-    workspace: Workspace, fetcher: Fetcher, entry: LockEntry, slot: Slot
+    workspace: Workspace, fetcher: Fetcher, entry: LockEntry, slot: InstallSlot
 ) -> dict[str, File]:
     """The files that a lock entry names. Raises unless they have its hash."""
     offer = fetcher.offer(origin_of(workspace, entry), entry.commit)
@@ -120,7 +127,7 @@ def listed(names: Sequence[str], most: int = 10) -> str:
 
 
 def _chosen(
-    plan: Plan, offer: Offer, origin: Origin, names: Sequence[str], everything: bool
+    plan: InstallPlan, offer: Offer, origin: SkillOrigin, names: Sequence[str], everything: bool
 ) -> list[list[str]]:
     """The paths of the chosen skills, grouped by name."""
     names = names or [name for name in [origin.skill] if name]
@@ -139,13 +146,13 @@ def _chosen(
 
 
 def _step(
-    plan: Plan,
+    plan: InstallPlan,
     offer: Offer,
     path: str,
     source: str | None,
     namesakes: Mapping[tuple[str, str], str],
     force: bool,
-) -> Step:
+) -> InstallStep:
     skill = offer.skill(path)
     files, ignored = offer.contents(path)
     target = destination(plan.workspace, source, folder_for(skill))
@@ -155,7 +162,7 @@ def _step(
         slot = plan.slot(namesake)
         current = slot.read()
     entry = lock_entry(plan.workspace, offer, path, files)
-    step = _keeping_evals(Step(skill.name, slot, current, files, entry, ignored=ignored))
+    step = _keeping_evals(InstallStep(skill.name, slot, current, files, entry, ignored=ignored))
     if not force and any(not name.startswith(EVALS) for name in current) and step.changed:
         way = "Replace it with `--force`"
         if slot.key in plan.lock:
@@ -164,7 +171,7 @@ def _step(
     return step
 
 
-def _keeping_evals(step: Step) -> Step:
+def _keeping_evals(step: InstallStep) -> InstallStep:
     """Evals are their author's work, and a pack does not bring them back."""
     evals = {name: file for name, file in step.current.items() if name.startswith(EVALS)}
     kept = sorted(name for name, file in evals.items() if step.files.get(name) != file)

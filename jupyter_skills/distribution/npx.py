@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jupyter_skills.changes.lock.file import read_text
-from jupyter_skills.distribution.origins.origin import Origin, parse_origin
+from jupyter_skills.distribution.origins.origin import SkillOrigin, parse_origin
 from jupyter_skills.errors import ConfigError, SkillError
 from jupyter_skills.skill.files import File
 
@@ -36,7 +36,7 @@ class NpxEntry(NamedTuple):
     def installed_as(self) -> str:
         return re.sub(r"[^a-z0-9._]+", "-", self.name.lower()).strip(".-")
 
-    def parse_origin(self, root: Path) -> Origin:
+    def parse_origin(self, root: Path) -> SkillOrigin:
         if self.kind in ("node_modules", "well-known"):
             message = f"{self.name!r} came from a {self.kind} source. Update it with `npx skills`."
             raise SkillError(message, path=NPX_LOCK)

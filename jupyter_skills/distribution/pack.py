@@ -79,7 +79,7 @@ def _write(skill: Skill, path: Path, rules: IgnoreRules) -> Packed:
     files, ignored = _read(skill, path, rules)
     data = _zip(folder_for(skill), files)
     try:
-        disk.put(os.path.realpath(path), File(data))
+        disk.write_whole(os.path.realpath(path), data)
     except OSError as error:
         message = f"This cannot be written: {error.strerror}. Name another file."
         raise SkillError(message, path=str(path)) from None

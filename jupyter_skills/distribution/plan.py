@@ -13,7 +13,7 @@ from jupyter_skills.changes.lock.history import as_origin, states_around
 from jupyter_skills.distribution import limits
 from jupyter_skills.distribution.contents import content_hash, file_hashes
 from jupyter_skills.distribution.origins.offer import Offer
-from jupyter_skills.distribution.origins.origin import Origin, parse_origin
+from jupyter_skills.distribution.origins.origin import SkillOrigin, parse_origin
 from jupyter_skills.errors import DeniedError, SkillError, UnknownSkillError
 from jupyter_skills.skill.files import File
 from jupyter_skills.sources.paths import fold, join
@@ -24,7 +24,7 @@ MAX_LISTED_ERRORS = 30
 
 
 @dataclass(frozen=True)
-class Slot:
+class InstallSlot:
     """A skill's folder in a source, and its key in the lock file. The folder need not exist."""
 
     source: Source
@@ -44,11 +44,11 @@ class Slot:
 
 
 @dataclass
-class Step:
+class InstallStep:
     """What happens to one skill. With no `files`, it is removed."""
 
     name: str
-    slot: Slot
+    slot: InstallSlot
     current: Mapping[str, File]
     files: Mapping[str, File]
     entry: LockEntry | None
@@ -75,12 +75,12 @@ class Step:
 
 
 @dataclass
-class Plan:
+class InstallPlan:
     """The steps of one command. Making a plan changes nothing."""
 
     workspace: Workspace
     action: str
-    steps: list[Step] = field(default_factory=list)
+    steps: list[InstallStep] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     left: list[SkillError] = field(default_factory=list)
     """Why some skills are left as they are, while the others go ahead."""
@@ -90,18 +90,18 @@ class Plan:
         self._keys = {self.locked_slot(key).path: key for key in self.lock}
         self._files = self._size = 0
 
-    def slot(self, path: str) -> Slot:
+    def slot(self, path: str) -> InstallSlot:
         """The slot at a virtual path."""
         source, folder = self.workspace.gate.mounts.resolve(path)
-        return Slot(source, folder, self._keys.get(path, f"{source.name}/{folder}"))
+        return InstallSlot(source, folder, self._keys.get(path, f"{source.name}/{folder}"))
 
-    def locked_slot(self, key: str) -> Slot:
+    def locked_slot(self, key: str) -> InstallSlot:
         """The slot of a lock entry. A clone may lack the folder that made its source exist."""
         name, _, folder = key.partition("/")
         known = name if name in self.workspace.config.sources else None
-        return Slot(destination(self.workspace, known, folder), folder, key)
+        return InstallSlot(destination(self.workspace, known, folder), folder, key)
 
-    def named(self, word: str) -> Slot:
+    def named(self, word: str) -> InstallSlot:
         """The slot of a skill, even one that does not load or that only the lock file has."""
         try:
             return self.slot(self.workspace.find(word).path)
@@ -115,7 +115,7 @@ class Plan:
                 raise
             return self.slot(paths.pop())
 
-    def add(self, step: Step) -> None:
+    def add(self, step: InstallStep) -> None:
         """Add a step, if the rules and the limits allow it."""
         slot = step.slot
         if not slot.folder:
@@ -143,7 +143,7 @@ class Plan:
 
         The code that arrives is unseen, unless a person says to `trust` it.
         """
-        sources: dict[Source, list[Step]] = {}
+        sources: dict[Source, list[InstallStep]] = {}
         for step in self.steps:
             if step.changed or trust:
                 sources.setdefault(step.slot.source, []).append(step)
@@ -156,7 +156,7 @@ class Plan:
         self._record([step for step in self.steps if not step.changed and not trust])
         return changes
 
-    def _commit(self, steps: Sequence[Step], act: str, trust: bool) -> Change:
+    def _commit(self, steps: Sequence[InstallStep], act: str, trust: bool) -> Change:
         states = []
         for step in steps:
             if edits := step.edits:
@@ -172,12 +172,12 @@ class Plan:
             trust=trust,
         )
 
-    def _record(self, steps: Sequence[Step]) -> None:
+    def _record(self, steps: Sequence[InstallStep]) -> None:
         if new := {s.slot.key: s.entry for s in steps if s.entry != self.lock.get(s.slot.key)}:
             self.workspace.library.lock.update(new)
 
 
-def origin_of(workspace: Workspace, entry: LockEntry) -> Origin:
+def origin_of(workspace: Workspace, entry: LockEntry) -> SkillOrigin:
     """Where a lock entry says that its skill came from."""
     origin = parse_origin(entry.origin, entry.commit, workspace.root)
     return replace(origin, ref=entry.ref, path="", page="", skill=None)

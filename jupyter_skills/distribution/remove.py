@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from jupyter_skills.distribution.plan import Plan, Step
+from jupyter_skills.distribution.plan import InstallPlan, InstallStep
 from jupyter_skills.workspace import Workspace
 
 
-def plan_removal(workspace: Workspace, names: Sequence[str]) -> Plan:
+def plan_removal(workspace: Workspace, names: Sequence[str]) -> InstallPlan:
     """Plan to remove skills, whether they were installed or written here."""
-    plan = Plan(workspace, "remove")
+    plan = InstallPlan(workspace, "remove")
     for slot in dict.fromkeys(map(plan.named, names)):
-        plan.add(Step(slot.folder.rpartition("/")[2], slot, slot.read(), {}, None))
+        plan.add(InstallStep(slot.folder.rpartition("/")[2], slot, slot.read(), {}, None))
     return plan

@@ -9,7 +9,7 @@ from pathlib import Path
 from jupyter_skills.authoring.placing import folder_for
 from jupyter_skills.catalog.catalog import cannot_load
 from jupyter_skills.changes.change import Change, new_act
-from jupyter_skills.changes.gate import Plan, replacement, skill_contents
+from jupyter_skills.changes.gate import ChangePlan, replacement, skill_contents
 from jupyter_skills.changes.ledger import Fork, Ledger
 from jupyter_skills.changes.marks import Mark
 from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
@@ -165,12 +165,12 @@ def _check_target(copy: Copy) -> None:
 def _make(copy: Copy, action: str, act: str | None = None) -> Change:
     gate, target = copy.workspace.gate, copy.target
 
-    def plan() -> Plan:
+    def plan() -> ChangePlan:
         if version_of(skill_contents(target, copy.folder)) != copy.replaced:
             raise ConflictError("This has just changed. Try again.", path=copy.path)
         if action == "fork":
             Ledger(target).set_fork(copy.folder, Fork(copy.skill.path, version_of(copy.files)))
-        return Plan(copy.edits, copy.unseen)
+        return ChangePlan(copy.edits, copy.unseen)
 
     change = gate.draft(target, copy.folder, action, act=act)
     return gate.commit(target, change, plan, approved=True, exempt=action == "publish")

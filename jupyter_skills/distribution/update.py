@@ -11,7 +11,14 @@ from jupyter_skills.distribution.merge import MergeBase, merge
 from jupyter_skills.distribution.npx import NOT_COPIED, NpxEntry, npx_hash, read_npx_lock
 from jupyter_skills.distribution.origins.fetcher import Fetcher
 from jupyter_skills.distribution.origins.offer import Offer
-from jupyter_skills.distribution.plan import Plan, Slot, Step, lock_entry, origin_of, refusal
+from jupyter_skills.distribution.plan import (
+    InstallPlan,
+    InstallSlot,
+    InstallStep,
+    lock_entry,
+    origin_of,
+    refusal,
+)
 from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
 from jupyter_skills.skill.files import File, is_unlisted
 from jupyter_skills.workspace import Workspace
@@ -22,14 +29,16 @@ _UNKNOWN = MergeBase({}, {})
 _log = logging.getLogger(__name__)
 
 
-def plan_update(workspace: Workspace, names: Sequence[str] = (), *, force: bool = False) -> Plan:
+def plan_update(
+    workspace: Workspace, names: Sequence[str] = (), *, force: bool = False
+) -> InstallPlan:
     """Plan to update the named skills, or all that were installed.
 
     A conflict stops them all. With `force`, the origin's version of such a file is taken.
     A skill whose origin cannot be read is left as it is.
     """
-    plan = Plan(workspace, "update")
-    installed: dict[Slot, LockEntry | NpxEntry] = dict(_from_npx(plan))
+    plan = InstallPlan(workspace, "update")
+    installed: dict[InstallSlot, LockEntry | NpxEntry] = dict(_from_npx(plan))
     installed |= {plan.locked_slot(key): entry for key, entry in plan.lock.items()}
     conflicts = []
     with Fetcher() as fetcher:
@@ -57,8 +66,8 @@ def plan_update(workspace: Workspace, names: Sequence[str] = (), *, force: bool 
 
 
 def _step(
-    plan: Plan, fetcher: Fetcher, slot: Slot, old: LockEntry | NpxEntry
-) -> tuple[Step, list[str]]:
+    plan: InstallPlan, fetcher: Fetcher, slot: InstallSlot, old: LockEntry | NpxEntry
+) -> tuple[InstallStep, list[str]]:
     if isinstance(old, NpxEntry):
         offer = fetcher.offer(old.parse_origin(plan.workspace.root))
     else:
@@ -83,10 +92,12 @@ def _step(
     else:
         base = _locked_base(plan.workspace, fetcher, old, slot)
     files, kept, conflicts = merge(base, current, new)
-    return Step(offer.name(path), slot, current, files, entry, kept, ignored), conflicts
+    return InstallStep(offer.name(path), slot, current, files, entry, kept, ignored), conflicts
 
 
-def _locked_base(workspace: Workspace, fetcher: Fetcher, entry: LockEntry, slot: Slot) -> MergeBase:
+def _locked_base(
+    workspace: Workspace, fetcher: Fetcher, entry: LockEntry, slot: InstallSlot
+) -> MergeBase:
     if entry.files:
         return MergeBase(entry.files, {})
     try:
@@ -98,7 +109,7 @@ def _locked_base(workspace: Workspace, fetcher: Fetcher, entry: LockEntry, slot:
         return _UNKNOWN
 
 
-def _from_npx(plan: Plan) -> Iterator[tuple[Slot, NpxEntry]]:
+def _from_npx(plan: InstallPlan) -> Iterator[tuple[InstallSlot, NpxEntry]]:
     """`npx skills` installs into an agent's hidden folder, and links others to it."""
     entries = {entry.installed_as: entry for entry in read_npx_lock(plan.workspace.root)}
     for skill in plan.workspace.skills.all if entries else ():

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from jupyter_skills.errors import Problem, SkillError
+from jupyter_skills.sources.databases.namespaces import Namespace
 from jupyter_skills.sources.databases.sqlite import Sqlite
 from jupyter_skills.sources.folder import FOLDER_SCOPE, FolderSource
 from jupyter_skills.sources.journal import Journal
-from jupyter_skills.sources.namespaces import Namespace
 from jupyter_skills.sources.source import Source
 from jupyter_skills.sources.state import STATE, state_format, state_path
 from jupyter_skills.sources.store import StoreSource

@@ -42,7 +42,7 @@ class FileStep(NamedTuple):
     """The folders that go with the file if it leaves them empty, innermost first."""
 
 
-class Undo(NamedTuple):
+class UndoStep(NamedTuple):
     """What a journal says of one step: put `old` back at `path` if the version `new` is there."""
 
     path: str
@@ -114,11 +114,11 @@ class Journal:
         """Say where a person finds a journal."""
         return f"{STATE}/{_FOLDER}/{name}"
 
-    def read_foreign(self, name: str) -> list[Undo]:
+    def read_foreign(self, name: str) -> list[UndoStep]:
         """The steps of one of `foreign`, which may lead anywhere."""
         return self._unfinished(name, MAX_FOREIGN_BYTES)
 
-    def undo_foreign(self, name: str, steps: Sequence[Undo]) -> None:
+    def undo_foreign(self, name: str, steps: Sequence[UndoStep]) -> None:
         """Take those steps, which the caller has vetted, and remove the journal."""
         with self.transaction():
             self._finish(name, [step._replace(folders=_above(step)) for step in steps])
@@ -149,7 +149,7 @@ class Journal:
             self._finish(name, self._unfinished(name, 2**62))
             self._written.discard(name)
 
-    def _unfinished(self, name: str, limit: int) -> list[Undo]:
+    def _unfinished(self, name: str, limit: int) -> list[UndoStep]:
         """The steps of a journal, last first. There are none if its change was committed."""
         sql = "SELECT 1 FROM jupyter_skills_changes WHERE id = ? AND status = 'applied'"
         if self.database.execute(sql, ascii(name.partition(".")[0])[1:-1]):
@@ -160,7 +160,7 @@ class Journal:
         except (ValueError, LookupError, TypeError, RecursionError):
             raise damaged(self.locate(name), "it is not a journal") from None
 
-    def _finish(self, name: str, steps: Sequence[Undo]) -> None:
+    def _finish(self, name: str, steps: Sequence[UndoStep]) -> None:
         try:
             for step in steps:
                 disk.discard_draft(step.path)
@@ -182,9 +182,9 @@ class Journal:
             "folders": [disk.path_from(self._real_root, folder) for folder in step.folders],
         }
 
-    def _undo(self, entry: dict[str, Any]) -> Undo:
+    def _undo(self, entry: dict[str, Any]) -> UndoStep:
         old = entry["old"]
-        return Undo(
+        return UndoStep(
             disk.real_path(os.path.join(self._real_root, entry["path"]), follow=False),
             File(base64.b64decode(old[0]), bool(old[1]), bool(old[2])) if old else None,
             entry["new"],
@@ -192,7 +192,7 @@ class Journal:
         )
 
 
-def _above(step: Undo) -> list[str]:
+def _above(step: UndoStep) -> list[str]:
     """Those of a step's folders that its file lies in."""
     return [f for f in step.folders if step.path.startswith(f"{disk.real_path(f)}/")]
 

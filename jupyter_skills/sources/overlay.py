@@ -17,7 +17,7 @@ from jupyter_skills.skill.files import (
 )
 from jupyter_skills.sources.databases.database import Database, Row
 from jupyter_skills.sources.databases.schema import migration
-from jupyter_skills.sources.memory import MemoryFiles
+from jupyter_skills.sources.memory.source import MemoryFiles
 from jupyter_skills.sources.paths import join, parents, relative, within
 from jupyter_skills.sources.source import Edit, Listing, Source
 

@@ -9,7 +9,7 @@ from jupyter_skills.errors import SkillError
 from jupyter_skills.sources import disk
 from jupyter_skills.sources.databases.sqlite import Sqlite
 from jupyter_skills.sources.folder import FolderSource
-from jupyter_skills.sources.journal import Journal, Undo
+from jupyter_skills.sources.journal import Journal, UndoStep
 from jupyter_skills.sources.paths import join, within
 from jupyter_skills.sources.source import Edit, Source
 
@@ -62,7 +62,7 @@ def recover(sources: Sequence[Source], journal: Journal, *, dry_run: bool) -> Re
     return Recovery([each.location for each in missing], list(map(journal.locate, plans)), edits)
 
 
-def _virtual_path(step: Undo, folders: Sequence[FolderSource]) -> str | None:
+def _virtual_path(step: UndoStep, folders: Sequence[FolderSource]) -> str | None:
     if (step.old and step.old.link) or os.path.isdir(step.path):
         return None
     for folder in folders:

@@ -16,8 +16,8 @@ import orjson
 from jupyter_skills.errors import DeniedError, SkillError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, check_size, is_unlisted
 from jupyter_skills.sources.databases.database import Database
+from jupyter_skills.sources.databases.namespaces import Namespace
 from jupyter_skills.sources.databases.roles import access_to
-from jupyter_skills.sources.namespaces import Namespace
 from jupyter_skills.sources.paths import SKILLS, UNSPELLABLE, join, parents
 from jupyter_skills.sources.source import Edit, Listing, Source
 

@@ -11,7 +11,7 @@ import pytest
 from jupyter_skills import Workspace
 from jupyter_skills.changes import trust
 from jupyter_skills.changes.change import Actor
-from jupyter_skills.changes.imports import record_path
+from jupyter_skills.changes.record.path import record_path
 from jupyter_skills.errors import ConflictError, UnavailableError, UntrustedError
 from jupyter_skills.skill.files import File
 from tests.support import make_skill, manifest, write

@@ -11,7 +11,7 @@ from jupyter_skills.agent.running import legacy
 from jupyter_skills.agent.running.checkpoints import FILE, CheckpointDatabase
 from jupyter_skills.agent.running.paused import PausedRuns
 from jupyter_skills.errors import ConflictError, NotFoundError, did_you_mean
-from jupyter_skills.sources.namespaces import user_prefix
+from jupyter_skills.sources.databases.namespaces import user_prefix
 from jupyter_skills.sources.state import STATE, damaged
 
 _DUE = ("branch:to:", "__start__", "__pregel_tasks")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from jupyter_skills.context import RunContext
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.resources import Resources
-from jupyter_skills.sources.namespaces import user_prefix
+from jupyter_skills.sources.databases.namespaces import user_prefix
 
 if TYPE_CHECKING:
     from jupyter_skills.agent.running.checkpoints import CheckpointDatabase

@@ -11,8 +11,8 @@ from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.agent.running import legacy
 from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
+from jupyter_skills.sources.databases.namespaces import user_prefix
 from jupyter_skills.sources.disk import write_whole
-from jupyter_skills.sources.namespaces import user_prefix
 from jupyter_skills.sources.state import FORMAT, check_format, state_folder, state_path
 from jupyter_skills.sources.walk import holds_manifest
 

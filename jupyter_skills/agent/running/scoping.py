@@ -13,7 +13,7 @@ from jupyter_skills.agent.graph.call import CONTEXT_KEY, USER_KEY, CallEnvironme
 from jupyter_skills.agent.running import legacy
 from jupyter_skills.agent.running.checkpoints import CheckpointDatabase
 from jupyter_skills.context import RunContext
-from jupyter_skills.sources.namespaces import user_prefix
+from jupyter_skills.sources.databases.namespaces import user_prefix
 
 
 class UserCheckpointer(BaseCheckpointSaver[Any]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from jupyter_skills.authoring.check.checker import Checker, Report
-from jupyter_skills.authoring.check.fixer import Fix, fix
+from jupyter_skills.authoring.check.fixing.fixer import Fix, fix
 from jupyter_skills.authoring.check.selection import Group, Selection
 from jupyter_skills.changes.change import new_act
 from jupyter_skills.config.codes import ignores

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from jupyter_skills.authoring.check import stock, upload
 from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.check.description import DescriptionChecker
 from jupyter_skills.authoring.check.determinism import check_determinism
 from jupyter_skills.authoring.check.references import ReferenceChecker, check_length
 from jupyter_skills.authoring.check.syntax import SAMPLES, check_syntax, excused
 from jupyter_skills.authoring.check.text import check_text
+from jupyter_skills.authoring.check.verdicts import stock, upload
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.config.codes import ignores
 from jupyter_skills.errors import Problem, Severity

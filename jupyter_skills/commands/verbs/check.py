@@ -21,7 +21,7 @@ from jupyter_skills.workspace import Workspace
 
 if TYPE_CHECKING:
     from jupyter_skills.authoring.check.checker import Report
-    from jupyter_skills.authoring.check.fixer import Fix
+    from jupyter_skills.authoring.check.fixing.fixer import Fix
 
 LISTED_SKILLS = 10
 """Past this many, the skills that share a verdict share a line."""

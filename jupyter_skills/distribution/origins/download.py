@@ -10,7 +10,7 @@ import httpx
 
 from jupyter_skills.distribution import limits
 from jupyter_skills.distribution.origins.archive import copy_limited
-from jupyter_skills.distribution.origins.origin import Origin, without_credentials
+from jupyter_skills.distribution.origins.origin import SkillOrigin, without_credentials
 from jupyter_skills.errors import UnavailableError
 
 SILENCE_SECONDS = 30
@@ -18,7 +18,7 @@ SILENCE_SECONDS = 30
 _log = logging.getLogger(__name__)
 
 
-def download(origin: Origin, file: IO[bytes]) -> None:
+def download(origin: SkillOrigin, file: IO[bytes]) -> None:
     """Write what the origin's URL serves into `file`, within the limits on time and size."""
     try:
         copy_limited(_chunks(origin), file, origin.shown)
@@ -28,7 +28,7 @@ def download(origin: Origin, file: IO[bytes]) -> None:
         raise UnavailableError(message, path=origin.shown) from None
 
 
-def _chunks(origin: Origin) -> Iterator[bytes]:
+def _chunks(origin: SkillOrigin) -> Iterator[bytes]:
     deadline = time.monotonic() + limits.FETCH_SECONDS
     auth = None if httpx.URL(origin.address).userinfo else _netrc()
     with httpx.stream(

@@ -12,7 +12,7 @@ from jupyter_skills.distribution.ignore import IgnoreRules
 from jupyter_skills.distribution.origins.archive import open_archive
 from jupyter_skills.distribution.origins.git import Repository, open_repository
 from jupyter_skills.distribution.origins.offer import Offer
-from jupyter_skills.distribution.origins.origin import Origin
+from jupyter_skills.distribution.origins.origin import SkillOrigin
 from jupyter_skills.distribution.origins.snapshot import Snapshot
 from jupyter_skills.errors import LimitError, NotFoundError, SkillError
 from jupyter_skills.skill.files import File
@@ -29,11 +29,11 @@ class Fetcher(ExitStack):
         self._repositories: dict[str, Repository] = {}
         self._offers: dict[tuple[str, str | None, str | None], Offer] = {}
 
-    def locate(self, origin: Origin) -> Origin:
+    def locate(self, origin: SkillOrigin) -> SkillOrigin:
         """The origin, with the ref and the path that the address of a web page stands for."""
         return self.repository(origin).locate(origin) if origin.page else origin
 
-    def offer(self, origin: Origin, commit: str | None = None) -> Offer:
+    def offer(self, origin: SkillOrigin, commit: str | None = None) -> Offer:
         """What an origin holds at `commit`, or else now."""
         if origin.kind == "git":
             commit = self.repository(origin).commit(commit or origin.ref)
@@ -42,12 +42,12 @@ class Fetcher(ExitStack):
             self._offers[key] = self._open(origin, commit)
         return self._offers[key]
 
-    def repository(self, origin: Origin) -> Repository:
+    def repository(self, origin: SkillOrigin) -> Repository:
         if origin.address not in self._repositories:
             self._repositories[origin.address] = self.enter_context(open_repository(origin))
         return self._repositories[origin.address]
 
-    def _open(self, origin: Origin, commit: str | None) -> Offer:
+    def _open(self, origin: SkillOrigin, commit: str | None) -> Offer:
         if origin.kind == "folder":
             return _folder_offer(origin)
         if commit:
@@ -55,7 +55,7 @@ class Fetcher(ExitStack):
         archive = open_archive(self._file(origin), origin.stem, origin.shown)
         return _snapshot_offer(origin, self.enter_context(archive), None)
 
-    def _file(self, origin: Origin) -> IO[bytes]:
+    def _file(self, origin: SkillOrigin) -> IO[bytes]:
         if origin.kind == "download":
             from jupyter_skills.distribution.origins.download import download
 
@@ -70,7 +70,7 @@ class Fetcher(ExitStack):
             raise SkillError(f"This cannot be read: {error.strerror}.", path=origin.shown) from None
 
 
-def _snapshot_offer(origin: Origin, snapshot: Snapshot, commit: str | None) -> Offer:
+def _snapshot_offer(origin: SkillOrigin, snapshot: Snapshot, commit: str | None) -> Offer:
     found = Discovery(snapshot).refresh()
     skills: list[Skill | BrokenSkill] = [*found.skills, *found.broken]
     paths = {relative(skill.home.path, snapshot.path) or "": skill for skill in skills}
@@ -78,7 +78,7 @@ def _snapshot_offer(origin: Origin, snapshot: Snapshot, commit: str | None) -> O
     return Offer(origin, paths, snapshot.read, snapshot.resolve, commit, submodules)
 
 
-def _folder_offer(origin: Origin) -> Offer:
+def _folder_offer(origin: SkillOrigin) -> Offer:
     top = Path(origin.address).resolve()
     catalog = read_collection(top, origin.shown)
     if limit := next((p for p in catalog.source_problems if p.code == "limit"), None):

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple, cast
 
 from jupyter_skills.distribution import limits
-from jupyter_skills.distribution.origins.origin import Origin, without_credentials
+from jupyter_skills.distribution.origins.origin import SkillOrigin, without_credentials
 from jupyter_skills.distribution.origins.snapshot import Member, Snapshot
 from jupyter_skills.errors import LimitError, NotFoundError, SkillError, UnavailableError
 
@@ -100,7 +100,7 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 
 @contextmanager
-def open_repository(origin: Origin) -> Iterator["Repository"]:
+def open_repository(origin: SkillOrigin) -> Iterator["Repository"]:
     """Make an empty repository, for as long as commits of the origin are needed."""
     with tempfile.TemporaryDirectory(prefix="jupyter-skills-") as folder:
         run_git(folder, "init", "--quiet", "--bare", "--template=")
@@ -111,7 +111,7 @@ def open_repository(origin: Origin) -> Iterator["Repository"]:
 class Repository:
     """The commits of one origin, each fetched when it is first asked for."""
 
-    def __init__(self, origin: Origin, folder: str, reader: subprocess.Popen[bytes]) -> None:
+    def __init__(self, origin: SkillOrigin, folder: str, reader: subprocess.Popen[bytes]) -> None:
         self._origin = origin
         self._folder = folder
         self._requests = cast(IO[bytes], reader.stdin)
@@ -120,7 +120,7 @@ class Repository:
         self._failures: dict[str, SkillError] = {}
         self._is_whole = False
 
-    def locate(self, origin: Origin) -> Origin:
+    def locate(self, origin: SkillOrigin) -> SkillOrigin:
         """Split the `REF/PATH` of a web page's address. A branch's name may hold slashes."""
         ref, _, path = origin.page.partition("/")
         if path and not COMMIT.fullmatch(ref):

@@ -11,7 +11,7 @@ from functools import cached_property
 from jupyter_skills.catalog.catalog import cannot_load
 from jupyter_skills.distribution.contents import Contents, read_contents
 from jupyter_skills.distribution.ignore import IgnoreRules
-from jupyter_skills.distribution.origins.origin import Origin
+from jupyter_skills.distribution.origins.origin import SkillOrigin
 from jupyter_skills.errors import NotFoundError, SkillError, did_you_mean
 from jupyter_skills.layout.plugins import MARKETPLACES, PLUGIN_MANIFESTS
 from jupyter_skills.skill.files import File
@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 class Offer:
     """What an origin holds at one moment. A skill is known by its path in the origin."""
 
-    origin: Origin
+    origin: SkillOrigin
     skills: dict[str, Skill | BrokenSkill]
     read: Callable[[str, int], File]
     """Reads any file of the origin, within a limit."""

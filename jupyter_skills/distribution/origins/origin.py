@@ -23,7 +23,7 @@ _HARMLESS_PARAMETER = re.compile(r"(ref|ref_type|sha|path|version|format|raw|dl|
 
 
 @dataclass(frozen=True)
-class Origin:
+class SkillOrigin:
     """A repository, an archive or a folder, and what the text said about a part of it."""
 
     kind: Literal["git", "archive", "download", "folder"]
@@ -54,7 +54,7 @@ class Origin:
         return relative if relative.startswith("../") else f"./{relative}"
 
 
-def parse_origin(text: str, ref: str | None = None, start: Path = Path()) -> Origin:
+def parse_origin(text: str, ref: str | None = None, start: Path = Path()) -> SkillOrigin:
     """Understand what a person pasted. A path is taken from the folder `start`."""
     text = text.strip()
     path = os.path.abspath(start / os.path.expanduser(text))
@@ -76,16 +76,16 @@ def _without_secret_parameters(url: re.Match[str]) -> str:
     return f"{url[1]}?{query}" if query else url[1]
 
 
-def _local(path: str, ref: str | None) -> Origin:
+def _local(path: str, ref: str | None) -> SkillOrigin:
     if os.path.isdir(path):
         is_bare = all(os.path.exists(f"{path}/{name}") for name in ("HEAD", "objects", "refs"))
-        return Origin("git" if is_bare or ref else "folder", path)
+        return SkillOrigin("git" if is_bare or ref else "folder", path)
     if is_manifest(os.path.basename(path)):
-        return Origin("folder", os.path.dirname(path))
-    return Origin("archive", path)
+        return SkillOrigin("folder", os.path.dirname(path))
+    return SkillOrigin("archive", path)
 
 
-def _remote(pasted: str, start: Path) -> Origin:
+def _remote(pasted: str, start: Path) -> SkillOrigin:
     text, _, fragment = pasted.partition("#")
     for prefix, meaning in _PREFIXES.items():
         if text.startswith(prefix):
@@ -100,33 +100,33 @@ def _remote(pasted: str, start: Path) -> Origin:
         if _HOST.fullmatch(text):
             return _remote(f"https://{pasted}", start)
         if _SCP.fullmatch(text):
-            return Origin("git", text, ref)
+            return SkillOrigin("git", text, ref)
         if (short := _SHORTHAND.fullmatch(text)) and not _ARCHIVE.search(text):
             address = f"https://github.com/{short['repo']}"
-            return Origin("git", address, ref, _folder(short["path"] or ""), short["skill"])
+            return SkillOrigin("git", address, ref, _folder(short["path"] or ""), short["skill"])
     message = "There is no such file or folder. Give an archive, a folder, a URL or OWNER/REPO."
     raise NotFoundError(message, path=without_credentials(pasted))
 
 
-def _from_url(url: re.Match[str], ref: str | None) -> Origin:
+def _from_url(url: re.Match[str], ref: str | None) -> SkillOrigin:
     site, path = url["site"], url["path"].rstrip("/")
     if url["scheme"] not in ("https", "http", "ssh", "git", "file"):
         message = "Only https, http, ssh, git and file URLs are fetched."
         raise SkillError(message, path=without_credentials(url[0]))
     if url["scheme"] == "file" and _ARCHIVE.search(path) and os.path.isfile(unquote(path)):
-        return Origin("archive", unquote(path))
+        return SkillOrigin("archive", unquote(path))
     if url["scheme"] in ("https", "http"):
         page = _PAGE.fullmatch(path)
         if _ARCHIVE.search(path) or (not page and _ARCHIVE_ROUTE.search(path)):
-            return Origin("download", url[0].replace("/blob/", "/raw/", 1) if page else url[0])
+            return SkillOrigin("download", url[0].replace("/blob/", "/raw/", 1) if page else url[0])
         if page:
-            return Origin("git", site + page["repo"], page=_folder(unquote(page["rest"])))
+            return SkillOrigin("git", site + page["repo"], page=_folder(unquote(page["rest"])))
         short = _SHORTHAND.fullmatch(path[1:])
         if site == "https://github.com" and short and short["path"]:
-            return Origin("git", f"{site}/{short['repo']}", ref, _folder(short["path"]))
+            return SkillOrigin("git", f"{site}/{short['repo']}", ref, _folder(short["path"]))
     if re.search(r"[^/]@", path) and not os.path.exists(unquote(path)):  # as pip writes a ref
         path, _, ref = path.rpartition("@")
-    return Origin("git", site + path, ref)
+    return SkillOrigin("git", site + path, ref)
 
 
 def _folder(path: str) -> str:

@@ -32,7 +32,7 @@ _NOT_SECRET = ("host", "hostaddr", "port", "options", "sslmode", "sslrootcert")
 logger = logging.getLogger(__name__)
 
 
-class Pool:
+class ConnectionPool:
     """Up to `MAX_CONNECTIONS` to the URL in `variable`. No error quotes the URL or its password.
 
     psycopg's pool connects in the background, where a caller cannot learn why that failed. So it

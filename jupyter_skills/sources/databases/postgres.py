@@ -9,7 +9,7 @@ from typing import Any
 
 from jupyter_skills.errors import DeniedError, UnavailableError
 from jupyter_skills.sources.databases.database import WAIT_SECONDS, Database, Row
-from jupyter_skills.sources.databases.pool import MAX_CONNECTIONS, Pool
+from jupyter_skills.sources.databases.pool import MAX_CONNECTIONS, ConnectionPool
 from jupyter_skills.sources.databases.schema import migration
 from jupyter_skills.sources.state import FORMAT
 
@@ -39,7 +39,7 @@ class Postgres(Database):
     kind = "postgres"
 
     def __init__(self, variable: str) -> None:
-        self._pool = Pool(variable)
+        self._pool = ConnectionPool(variable)
         self.location = self._pool.location
         self._lent = _Lent()
         # A writer may wait for a reader, so writers must not take every connection.

@@ -13,8 +13,8 @@ from typing import Literal
 
 from jupyter_skills.errors import DeniedError, NotFoundError, SkillError, UnavailableError
 from jupyter_skills.sources.databases.database import Database
+from jupyter_skills.sources.databases.namespaces import Namespace, label, org_prefix, user_prefix
 from jupyter_skills.sources.databases.postgres import Postgres
-from jupyter_skills.sources.namespaces import Namespace, label, org_prefix, user_prefix
 
 MAX_ROLE_BYTES = 63
 

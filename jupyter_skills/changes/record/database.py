@@ -1,4 +1,4 @@
-"""The record of which code a person on this machine has seen.
+"""The database that tells seen code from unseen code.
 
 It goes by content and lies in Jupyter's data folder, so it holds wherever a file is moved or
 copied, and whatever becomes of a workspace's own state. It keeps digests, and no content.
@@ -17,7 +17,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from jupyter_skills.changes.code import is_code, is_inert
-from jupyter_skills.changes.imports import record_path
+from jupyter_skills.changes.record.path import record_path
 from jupyter_skills.errors import SkillError, UnavailableError, UntrustedError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File
 from jupyter_skills.sources import disk

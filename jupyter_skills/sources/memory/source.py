@@ -10,13 +10,13 @@ from jupyter_skills.errors import DeniedError, NotFoundError, Problem, SkillErro
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, is_unlisted
 from jupyter_skills.sources import disk
 from jupyter_skills.sources.folder import FolderSource
-from jupyter_skills.sources.imports import (
+from jupyter_skills.sources.journal import Journal
+from jupyter_skills.sources.memory.imports import (
     MAX_IMPORT_DEPTH,
     MAX_IMPORTS,
     imports_in,
     looks_like_file,
 )
-from jupyter_skills.sources.journal import Journal
 from jupyter_skills.sources.paths import MEMORY, UNSPELLABLE, fold, join, relative, within
 from jupyter_skills.sources.source import Listing, Source
 

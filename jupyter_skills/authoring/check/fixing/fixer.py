@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from jupyter_skills.authoring.check.bundle import Bundle
-from jupyter_skills.authoring.check.repairs import repair
+from jupyter_skills.authoring.check.fixing.repairs import repair
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.changes.diffs import diff
 from jupyter_skills.changes.gate import Gate, skill_contents

@@ -1,0 +1,1 @@
+"""The safe repairs that `check --fix` makes."""

@@ -1,0 +1,1 @@
+"""What other tools would make of a skill."""

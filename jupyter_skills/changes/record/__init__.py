@@ -1,0 +1,1 @@
+"""The record of which code a person on this machine has seen."""

@@ -1,0 +1,1 @@
+"""The memory files of a workspace, and the files that they import."""
