@@ -4,11 +4,17 @@ import { PathExt } from '@jupyterlab/coreutils';
 import { IDocumentWidget } from '@jupyterlab/docregistry';
 import { FileEditor } from '@jupyterlab/fileeditor';
 import { NotebookActions } from '@jupyterlab/notebook';
+import { Token } from '@lumino/coreutils';
 
 import { askForNewSkill } from './components/new-skill';
 import { DRIVE } from './drive';
 import { SidebarModel } from './model';
-import { IDetails, IPlace, ISkill } from './protocol';
+import { IDetails, IPlace, ISkillRow } from './protocol';
+
+export const IActions = new Token<Actions>(
+  'jupyter-skills:IActions',
+  'What a person can do with the skills that the sidebar shows.'
+);
 
 /** What a person can do, from the sidebar and from the command palette alike. */
 export class Actions {
@@ -17,15 +23,15 @@ export class Actions {
     private readonly _model: SidebarModel
   ) {}
 
-  load(skill: ISkill): Promise<void> {
+  load(skill: ISkillRow): Promise<void> {
     return this._model.act(skill.path, 'load', { name: skill.name });
   }
 
-  unload(skill: ISkill): Promise<void> {
+  unload(skill: ISkillRow): Promise<void> {
     return this._model.act(skill.path, 'unload', { name: skill.name });
   }
 
-  test(skill: ISkill): Promise<void> {
+  test(skill: ISkillRow): Promise<void> {
     this._model.selected = skill.path;
     return this._model.act(`test ${skill.path}`, 'test', { name: skill.name });
   }
@@ -43,7 +49,7 @@ export class Actions {
   }
 
   /** A skill's details, which the kernel keeps up to date from now on. */
-  async details(skill: ISkill): Promise<IDetails> {
+  async details(skill: ISkillRow): Promise<IDetails> {
     const known = () => this._model.state?.details[skill.path];
     if (!known()) {
       await this._model.call('inspect', { path: skill.path });
@@ -67,7 +73,7 @@ export class Actions {
     }
   }
 
-  async insertImport(skill: ISkill): Promise<void> {
+  async insertImport(skill: ISkillRow): Promise<void> {
     const { import_line } = await this.details(skill);
     if (!import_line) {
       throw new Error(`${skill.name} has no entrypoint to import.`);
@@ -76,7 +82,7 @@ export class Actions {
   }
 
   /** Run a script from a new cell, where its output, its files and the stop button are. */
-  async runScript(skill: ISkill, script: string): Promise<void> {
+  async runScript(skill: ISkillRow, script: string): Promise<void> {
     const line = (await this.details(skill)).scripts[script];
     const { value } = await InputDialog.getText({
       title: `Run ${script} in the sandbox`,
@@ -116,7 +122,7 @@ export class Actions {
     }
   }
 
-  openFile(skill: ISkill, name: string): Promise<void> {
+  openFile(skill: ISkillRow, name: string): Promise<void> {
     return this.open({
       path: `${skill.path}/${name}`,
       served: skill.served === null ? null : PathExt.join(skill.served, name)

@@ -5,7 +5,7 @@ import { addIcon, LabIcon, refreshIcon } from '@jupyterlab/ui-components';
 import { Actions, report } from './actions';
 import { SidebarModel } from './model';
 import { SkillsPanel } from './panel';
-import { ISkill } from './protocol';
+import { ISkillRow } from './protocol';
 
 export const CommandIDs = {
   newSkill: 'skills:new-skill',
@@ -32,11 +32,11 @@ export function addCommands(
 
   const onSkill = (
     label: string,
-    fits: (skill: ISkill) => boolean,
-    act: (skill: ISkill) => Promise<void>
+    fits: (skill: ISkillRow) => boolean,
+    act: (skill: ISkillRow) => Promise<void>
   ): ICommand => {
     const skills = () => model.state?.skills.filter(fits) ?? [];
-    const name = (skill: ISkill) => `${skill.name} (${skill.source})`;
+    const name = (skill: ISkillRow) => `${skill.name} (${skill.source})`;
     return {
       label: `${label}…`,
       enabled: () => skills().length > 0,
@@ -59,7 +59,7 @@ export function addCommands(
       );
     }
   });
-  const usable = (skill: ISkill) => !skill.broken && !skill.shadowed_by;
+  const usable = (skill: ISkillRow) => !skill.broken && !skill.shadowed_by;
 
   const commands: Record<string, ICommand> = {
     'skills:show-panel': {

@@ -10,11 +10,11 @@ import { PageConfig, URLExt } from '@jupyterlab/coreutils';
 import { IEditorTracker } from '@jupyterlab/fileeditor';
 import { INotebookTracker } from '@jupyterlab/notebook';
 
-import { Actions } from './actions';
+import { Actions, IActions } from './actions';
 import { addCommands } from './commands';
 import { DRIVE, SkillsDrive } from './drive';
 import { IKernelLinks, KernelLinks } from './links';
-import { SidebarModel } from './model';
+import { ISidebarModel, SidebarModel } from './model';
 import { SkillsPanel } from './panel';
 
 const drive: JupyterFrontEndPlugin<KernelLinks> = {
@@ -71,21 +71,40 @@ const address: JupyterFrontEndPlugin<void> = {
   }
 };
 
+const model: JupyterFrontEndPlugin<SidebarModel> = {
+  id: 'jupyter-skills:model',
+  description: 'Follows the workspace of the document in front.',
+  provides: ISidebarModel,
+  requires: [IKernelLinks, INotebookTracker],
+  activate: (
+    _: JupyterFrontEnd,
+    links: KernelLinks,
+    notebooks: INotebookTracker
+  ) => new SidebarModel(notebooks, links)
+};
+
+const actions: JupyterFrontEndPlugin<Actions> = {
+  id: 'jupyter-skills:actions',
+  description: 'Loads skills, answers requests and opens files.',
+  provides: IActions,
+  requires: [ISidebarModel],
+  activate: (app: JupyterFrontEnd, model: SidebarModel) =>
+    new Actions(app, model)
+};
+
 const sidebar: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-skills:sidebar',
   description: "Shows the skills of the active notebook's workspace.",
   autoStart: true,
-  requires: [IKernelLinks, INotebookTracker],
+  requires: [ISidebarModel, IActions],
   optional: [ICommandPalette, ILayoutRestorer],
   activate: (
     app: JupyterFrontEnd,
-    links: KernelLinks,
-    notebooks: INotebookTracker,
+    model: SidebarModel,
+    actions: Actions,
     palette: ICommandPalette | null,
     restorer: ILayoutRestorer | null
   ) => {
-    const model = new SidebarModel(notebooks, links);
-    const actions = new Actions(app, model);
     const panel = new SkillsPanel(model, actions);
     addCommands(app, palette, panel, model, actions);
     panel.addToolbarButtons(app.commands);
@@ -94,4 +113,4 @@ const sidebar: JupyterFrontEndPlugin<void> = {
   }
 };
 
-export default [drive, readOnly, address, sidebar];
+export default [drive, readOnly, address, model, actions, sidebar];

@@ -158,7 +158,7 @@ export class KernelLink {
           return this._reset('other-version');
         }
         this.phase = 'ready';
-        this.state = message.parts;
+        this.state = message.parts as unknown as IState;
         return this.changed.emit();
       case 'update':
         this.state &&= { ...this.state, ...message.parts };

@@ -1,9 +1,15 @@
 import { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 import { VDomModel } from '@jupyterlab/ui-components';
+import { Token } from '@lumino/coreutils';
 
 import { KernelLink, Phase } from './link';
 import { KernelLinks } from './links';
 import { ICalls, IState } from './protocol';
+
+export const ISidebarModel = new Token<SidebarModel>(
+  'jupyter-skills:ISidebarModel',
+  'The state of the workspace that the sidebar shows, and calls to its kernel.'
+);
 
 /** What the sidebar shows: the state of the active notebook's kernel, and the user's place in it. */
 export class SidebarModel extends VDomModel {

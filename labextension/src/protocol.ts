@@ -1,78 +1,218 @@
-/** The messages on the comm. `jupyter_skills/notebook/sidebar/protocol.py` is the other half. */
+// Generated from the Python types by `npm run protocol`. Do not edit.
 
-export const COMM_TARGET = 'jupyter-skills';
-export const PROTOCOL = 1;
-export const MAX_EDIT_BYTES = 2 ** 20;
+export const COMM_TARGET = "jupyter-skills";
+export const PROTOCOL = 2;
+export const MAX_EDIT_BYTES = 1048576;
 
-export type Mode = 'allow' | 'deny' | 'interrupt';
+export type ToKernel = IHelloMessage | ICallMessage;
 
-/** The ways to a file or a folder. */
+export type FromKernel = IWholeMessage | IUpdateMessage | IReplyMessage | IFailureMessage;
+
+/** What a page can ask of the kernel. */
+export interface ICalls {
+  approve(params: { id: string }): void;
+  /** What the rules make of reading a virtual path, and of writing it. */
+  can(params: { path: string }): IDecisionView[];
+  /** Make a skill, and return its virtual path. */
+  create(params: { name: string; template: string; source: string }): string;
+  /** Send this skill's details with the state from now on. */
+  inspect(params: { path: string }): void;
+  /** Do what `%load_skill` does, less its output. */
+  load(params: { name: string }): void;
+  measure(params: { agent: string }): void;
+  /** Give a file's version and, unless `format` is None, its content. */
+  read(params: { path: string; format: "text" | "base64" | null }): IFileContent;
+  reject(params: { id: string; message: string }): void;
+  test(params: { name: string }): void;
+  unload(params: { name: string }): void;
+  /** Save over the version `expected`, or where there is no file. A person's save is approval. */
+  write(params: { path: string; text: string; expected: string | null }): IFileContent;
+}
+
+export interface IAgentFacts {
+  name: string;
+  description: string;
+  reason: string;
+  /** Its own, if it does not use the main agent's. */
+  model: string | null;
+  /** The virtual paths of those that it is told of. */
+  skills: string[];
+  /** The names of those whose instructions are in its prompt. */
+  loaded: string[];
+  /** Why it is not told of each of the others, by path. */
+  unseen: Record<string, string>;
+}
+
+export interface ICallMessage {
+  kind: "call";
+  call: string;
+  workspace: string;
+  method: string;
+  params: Record<string, unknown>;
+}
+
+/** A change as plain data. */
+export interface IChangeFacts {
+  id: string;
+  source: string;
+  path: string;
+  action: string;
+  status: string;
+  actor: string;
+  actor_kind: string;
+  /** The person who asked, or whose agent did. */
+  user: string | null;
+  /** The actor in words, as in "ada's agent main". */
+  who: string;
+  act: string | null;
+  at: string;
+  rule: string | null;
+  settled_by: string | null;
+  message: string | null;
+  diff: string;
+}
+
+export interface IContextPart {
+  label: string;
+  when: "always" | "loaded" | "on demand";
+  tokens: number;
+  text: string | null;
+}
+
+export interface IContextView {
+  parts: IContextPart[];
+  /** The agent whose request was captured, or None for an estimate. */
+  measured: string | null;
+  notes: string[];
+}
+
+export interface IDecisionView {
+  mode: "allow" | "deny" | "interrupt";
+  explanation: string;
+}
+
+export interface IDetails {
+  files: string[];
+  problems: IProblemView[];
+  exports: IExportView[];
+  import_line: string | null;
+  /** For each script, the line that runs it. */
+  scripts: Record<string, string>;
+  untrusted: string[];
+  has_tests: boolean;
+  /** Those of the last run of its tests. */
+  failures: IProblemView[];
+}
+
+export interface IExportView {
+  signature: string;
+  summary: string;
+}
+
+export interface IFailureMessage {
+  kind: "failure";
+  call: string;
+  error: string;
+  message: string;
+}
+
+export interface IFileContent {
+  version: string;
+  writable: boolean;
+  format: "text" | "base64" | null;
+  content: string | null;
+}
+
+export interface IHelloMessage {
+  kind: "hello";
+  server_root: string;
+}
+
 export interface IPlace {
-  /** The virtual path, if the gate reaches it. */
+  /** The virtual path, if the gate reaches the file. */
   path: string | null;
   /** The path on the Jupyter server, if it is an ordinary file under the server's root. */
   served: string | null;
 }
 
-export interface IProblem {
+export interface IProblemView {
   path: string;
   line: number | null;
   code: string;
-  severity: 'error' | 'warning' | 'note';
+  severity: "error" | "warning" | "note";
   message: string;
   place: IPlace;
 }
 
-export interface IWorkspace {
-  id: string;
-  root: string;
-  user: string;
-  /** The server's path of `skills.yaml`. */
-  config: string | null;
-  /** Those that belong to no skill and no source. */
-  problems: IProblem[];
+export interface IReplyMessage {
+  kind: "reply";
+  call: string;
+  result: unknown;
 }
 
-export interface ISource {
-  name: string;
-  path: string;
-  location: string;
-  read: Mode;
-  write: Mode;
-  problems: IProblem[];
+/** One entry under `permissions` in `skills.yaml`. */
+export interface IRule {
+  operations: ("read" | "write")[];
+  paths: string[];
+  mode: "allow" | "deny" | "interrupt";
+  number: number;
+  line: number | null;
 }
 
-export interface ISkill {
+export interface ISandboxView {
+  summary: string;
+  problem: string | null;
+}
+
+export interface ISkillRow {
   name: string;
   description: string;
   source: string;
   path: string;
-  served: string | null;
-  manifest: string;
+  location: string;
   entrypoint: string | null;
-  broken: boolean;
   loaded: boolean;
   /** Whether a rule keeps agents from reading it. */
   hidden: boolean;
-  write: Mode;
+  /** False if only a person may choose it. */
+  model_invocable: boolean;
+  write: "allow" | "deny" | "interrupt";
   shadows: string[];
   shadowed_by: string | null;
-  problems: IProblem[];
+  served: string | null;
+  manifest: string;
+  broken: boolean;
+  problems: IProblemView[];
 }
 
-export interface IDetails {
-  exports: { signature: string; summary: string }[];
-  import_line: string | null;
-  /** For each script, the line that runs it. */
-  scripts: Record<string, string>;
-  files: string[];
-  /** All that `check` finds, which is more than discovery does. */
-  problems: IProblem[];
-  /** The files, an agent's or an install's, that no person has seen. */
-  untrusted: string[];
-  has_tests: boolean;
-  /** Those of the last run of its tests. */
-  failures: IProblem[];
+export interface ISourceRow {
+  name: string;
+  path: string;
+  kind: string;
+  scope: string | null;
+  location: string;
+  read: "allow" | "deny" | "interrupt";
+  write: "allow" | "deny" | "interrupt";
+  problems: IProblemView[];
+}
+
+/** All that the sidebar draws. Each field is one part. */
+export interface IState {
+  workspace: IWorkspaceFacts;
+  /** Differs whenever a file of a source or of memory may have changed. */
+  revision: number;
+  /** False while `skills.yaml` is wrong, which leaves the other parts empty. */
+  usable: boolean;
+  sources: ISourceRow[];
+  skills: ISkillRow[];
+  details: Record<string, IDetails>;
+  tests: Record<string, ITests>;
+  context: IContextView | null;
+  rules: IRule[];
+  sandbox: ISandboxView | null;
+  requests: IChangeFacts[];
+  history: IChangeFacts[];
+  agents: IAgentFacts[];
 }
 
 export interface ITests {
@@ -80,111 +220,22 @@ export interface ITests {
   summary: string;
 }
 
-export interface IContextPart {
-  label: string;
-  when: 'always' | 'loaded' | 'on demand';
-  tokens: number;
-  text: string | null;
+export interface IUpdateMessage {
+  kind: "update";
+  parts: Record<string, unknown>;
 }
 
-export interface IContext {
-  /** The agent whose request was captured, or null for an estimate. */
-  measured: string | null;
-  parts: IContextPart[];
-  notes: string[];
+export interface IWholeMessage {
+  kind: "whole";
+  protocol: number;
+  parts: Record<string, unknown>;
 }
 
-export interface IRule {
-  operations: string[];
-  paths: string[];
-  mode: Mode;
-}
-
-export interface IDecision {
-  mode: Mode;
-  explanation: string;
-}
-
-export interface IChange {
+export interface IWorkspaceFacts {
   id: string;
-  path: string;
-  action: string;
-  status: string;
-  /** The person, or the agent and whose it is. */
-  who: string;
-  settled_by: string | null;
-  at: string;
-  rule: string | null;
-  message: string | null;
-  diff: string;
+  root: string;
+  user: string;
+  /** The server's path of `skills.yaml`. */
+  config: string | null;
+  problems: IProblemView[];
 }
-
-export interface IAgent {
-  name: string;
-  reason: string;
-  /** The paths of the skills that it sees. */
-  skills: string[];
-  /** Why it does not see each of the others, by path. */
-  unseen: Record<string, string>;
-}
-
-export interface IState {
-  workspace: IWorkspace;
-  /** False while `skills.yaml` is wrong. The parts below are then not to be read. */
-  usable: boolean;
-  sources: ISource[];
-  skills: ISkill[];
-  /** By path, for the skills that were last opened. */
-  details: Record<string, IDetails | undefined>;
-  /** By the skill's name. */
-  tests: Record<string, ITests | undefined>;
-  context: IContext;
-  rules: IRule[];
-  sandbox: { summary: string; problem: string | null };
-  requests: IChange[];
-  history: IChange[];
-  /** The main agent, and then its subagents. */
-  agents: IAgent[];
-}
-
-export interface IFileContent {
-  version: string;
-  writable: boolean;
-  format: 'text' | 'base64' | null;
-  content: string | null;
-}
-
-/** What the sidebar can ask of the kernel. */
-export interface ICalls {
-  inspect(params: { path: string }): void;
-  load(params: { name: string }): void;
-  unload(params: { name: string }): void;
-  create(params: { name: string; template: string; source: string }): string;
-  test(params: { name: string }): void;
-  measure(params: { agent: string }): void;
-  can(params: { path: string }): IDecision[];
-  approve(params: { id: string }): void;
-  reject(params: { id: string; message: string }): void;
-  read(params: { path: string; format: IFileContent['format'] }): IFileContent;
-  write(params: {
-    path: string;
-    text: string;
-    expected: string | null;
-  }): IFileContent;
-}
-
-export type ToKernel =
-  | { kind: 'hello'; server_root: string }
-  | {
-      kind: 'call';
-      call: string;
-      workspace: string;
-      method: keyof ICalls;
-      params: object;
-    };
-
-export type FromKernel =
-  | { kind: 'whole'; protocol: number; parts: IState }
-  | { kind: 'update'; parts: Partial<IState> }
-  | { kind: 'reply'; call: string; result: unknown }
-  | { kind: 'failure'; call: string; error: string; message: string };

@@ -1,14 +1,22 @@
 """The comm that sidebars open in the kernel."""
 
+import json
 from functools import cache
 from typing import Any
 
 from comm.base_comm import BaseComm
 
 from jupyter_skills.errors import ConflictError, SkillError
-from jupyter_skills.notebook.sidebar.calls import LOOKING, Calls
-from jupyter_skills.notebook.sidebar.protocol import Call, CallReply, Failure, FromKernel, ToKernel
+from jupyter_skills.notebook.sidebar.protocol import (
+    CallMessage,
+    FailureMessage,
+    FromKernel,
+    ReplyMessage,
+    ToKernel,
+    encode,
+)
 from jupyter_skills.notebook.sidebar.publisher import Publisher
+from jupyter_skills.notebook.sidebar.registry import handler
 
 
 def connect(comm: BaseComm, message: dict[str, Any]) -> None:
@@ -40,23 +48,27 @@ class Connection:
         data: ToKernel = message["content"]["data"]
         if data["kind"] == "hello":
             self._publisher.greet(data["server_root"])
-            return
-        answer = self._answer(data)
-        if data["method"] not in LOOKING:
-            self._publisher.publish()
-        self._send(answer)
+        else:
+            self._send(self._answer(data))
 
-    def _answer(self, call: Call) -> CallReply | Failure:
-        view = self._publisher.view
+    def _answer(self, call: CallMessage) -> ReplyMessage | FailureMessage:
         try:
-            if call["workspace"] != view.id:
-                raise ConflictError("The kernel has moved to another workspace meanwhile.")
-            result = getattr(Calls(view), call["method"])(**call["params"])
+            result = json.loads(encode(self._result(call)))
         except (Exception, KeyboardInterrupt, SystemExit) as error:  # a skill's code may raise any
             name = type(error).__name__
             message = str(error) if isinstance(error, SkillError) else f"{name}: {error}"
-            return Failure(kind="failure", call=call["call"], error=name, message=message)
-        return CallReply(kind="reply", call=call["call"], result=result)
+            return FailureMessage(kind="failure", call=call["call"], error=name, message=message)
+        return ReplyMessage(kind="reply", call=call["call"], result=result)
+
+    def _result(self, call: CallMessage) -> object:
+        view, called = self._publisher.view, handler(call["method"])
+        try:
+            if call["workspace"] != view.id:
+                raise ConflictError("The kernel has moved to another workspace meanwhile.")
+            return called.answer(view, call["params"])
+        finally:
+            if called.changes_state:
+                self._publisher.publish()
 
 
 _connection = cache(Connection)

@@ -1,9 +1,10 @@
-"""The messages on the comm. `labextension/src/protocol.ts` is the other half.
+"""The messages on the comm. `labextension/src/protocol.ts` is generated from them and the calls.
 
 A page says hello and is sent the whole state. From then on every page is sent the parts of it
 that change. A call is answered after the update that it caused.
 """
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
@@ -13,17 +14,17 @@ from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.facts import SkillFacts, SourceFacts
 from jupyter_skills.commands.verbs.agents import AgentFacts
 
-PROTOCOL = 1
+PROTOCOL = 2
 """The server and the kernel may be installed apart. Raise this when a message changes."""
 MAX_EDIT_BYTES = 2**20
 
 
-class Hello(TypedDict):
+class HelloMessage(TypedDict):
     kind: Literal["hello"]
     server_root: str
 
 
-class Call(TypedDict):
+class CallMessage(TypedDict):
     kind: Literal["call"]
     call: str
     workspace: str
@@ -31,32 +32,32 @@ class Call(TypedDict):
     params: dict[str, Any]
 
 
-class Whole(TypedDict):
+class WholeMessage(TypedDict):
     kind: Literal["whole"]
     protocol: int
     parts: dict[str, Any]
 
 
-class Update(TypedDict):
+class UpdateMessage(TypedDict):
     kind: Literal["update"]
     parts: dict[str, Any]
 
 
-class CallReply(TypedDict):
+class ReplyMessage(TypedDict):
     kind: Literal["reply"]
     call: str
     result: Any
 
 
-class Failure(TypedDict):
+class FailureMessage(TypedDict):
     kind: Literal["failure"]
     call: str
     error: str
     message: str
 
 
-ToKernel = Hello | Call
-FromKernel = Whole | Update | CallReply | Failure
+ToKernel = HelloMessage | CallMessage
+FromKernel = WholeMessage | UpdateMessage | ReplyMessage | FailureMessage
 
 
 class FileContent(TypedDict):
@@ -82,7 +83,7 @@ class ProblemView(TypedDict):
     place: Place
 
 
-class Origin(TypedDict):
+class WorkspaceFacts(TypedDict):
     id: str
     root: str
     user: str
@@ -153,7 +154,9 @@ class SandboxView(TypedDict):
 class State:
     """All that the sidebar draws. Each field is one part."""
 
-    workspace: Origin
+    workspace: WorkspaceFacts
+    revision: int = 0
+    """Differs whenever a file of a source or of memory may have changed."""
     usable: bool = False
     """False while `skills.yaml` is wrong, which leaves the other parts empty."""
     sources: list[SourceRow] = field(default_factory=list)
@@ -166,3 +169,13 @@ class State:
     requests: list[ChangeFacts] = field(default_factory=list)
     history: list[ChangeFacts] = field(default_factory=list)
     agents: list[AgentFacts] = field(default_factory=list)
+
+
+def encode(value: object) -> bytes:
+    """A value of these types as JSON. A file name that is not Unicode must not break the comm."""
+    return json.dumps(value, default=_fields, ensure_ascii=False).encode(errors="replace")
+
+
+def _fields(value: Any) -> dict[str, object]:
+    """What `dataclasses.asdict` gives, without its slow copying."""
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}

@@ -1,16 +1,23 @@
 """Keeps the pages' copy of the state fresh."""
 
 import atexit
+import itertools
 import json
 import threading
 import time
 from collections.abc import Callable
-from typing import Any
 
 from jupyter_skills.current import current_workspace
 from jupyter_skills.errors import Problem
-from jupyter_skills.notebook.sidebar.protocol import PROTOCOL, FromKernel, Update, Whole
-from jupyter_skills.notebook.sidebar.view import View
+from jupyter_skills.notebook.sidebar.places import Places
+from jupyter_skills.notebook.sidebar.protocol import (
+    PROTOCOL,
+    FromKernel,
+    UpdateMessage,
+    WholeMessage,
+    encode,
+)
+from jupyter_skills.notebook.sidebar.view import WorkspaceView
 from jupyter_skills.notebook.sidebar.watcher import Watcher
 
 POLL_SECONDS = 1.0
@@ -28,8 +35,9 @@ class Publisher:
         self._server_root = ""
         self._sent: dict[str, bytes] = {}
         self._revision: object = None
+        self._looks = itertools.count()
         self._watcher = Watcher({}, self._changed.set)
-        self.view = View(current_workspace())
+        self.view = WorkspaceView(current_workspace())
         self._unsubscribe = self.view.workspace.subscribe(self._changed.set)
         self._thread = threading.Thread(target=self._follow, name="skills-sidebar", daemon=True)
         atexit.register(self.close)
@@ -49,20 +57,22 @@ class Publisher:
             self._changed.clear()
             if (workspace := current_workspace()) is not self.view.workspace:
                 self._unsubscribe()
-                self.view = View(workspace)
+                self.view = WorkspaceView(workspace)
                 self._unsubscribe = workspace.subscribe(self._changed.set)
             self._revision = workspace, self.view.revision()
-            state = self.view.state(self._server_root, self._watch_problems())
-            encoded = {name: _encode(part) for name, part in vars(state).items()}
+            self.view.places = Places(workspace.root, self._server_root)
+            state = self.view.state(self._watch_problems())
+            state.revision = next(self._looks)
+            encoded = {name: encode(part) for name, part in vars(state).items()}
             parts = {
                 name: json.loads(part)
                 for name, part in encoded.items()
                 if whole or part != self._sent.get(name)
             }
             if whole:
-                self._send(Whole(kind="whole", protocol=PROTOCOL, parts=parts))
-            elif parts:
-                self._send(Update(kind="update", parts=parts))
+                self._send(WholeMessage(kind="whole", protocol=PROTOCOL, parts=parts))
+            else:
+                self._send(UpdateMessage(kind="update", parts=parts))
             self._sent = encoded
             if "requests" in parts:
                 workspace.notify(elsewhere=True)
@@ -93,13 +103,3 @@ class Publisher:
             return []
         message = f"Press Refresh after an edit: no watch is possible. {self._watcher.failure}"
         return [Problem(self.view.workspace.root.name, None, "unwatched", "warning", message)]
-
-
-def _encode(part: object) -> bytes:
-    """A part as JSON. A file name that is not Unicode must not break the connection."""
-    return json.dumps(part, default=_fields, ensure_ascii=False).encode(errors="replace")
-
-
-def _fields(value: Any) -> dict[str, object]:
-    """What `dataclasses.asdict` gives, without its slow copying."""
-    return {name: getattr(value, name) for name in value.__dataclass_fields__}

@@ -20,7 +20,7 @@ MAX_INSPECTED = 4
 """How many skills have their details kept fresh. A page has one open at a time."""
 
 
-class View:
+class WorkspaceView:
     """Builds the state, and holds the little that only the sidebar knows."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -28,6 +28,8 @@ class View:
         digest = hashlib.sha256(repr((workspace.root, workspace.user)).encode()).hexdigest()
         self.id = digest[:8]
         """Names the workspace in the paths of open editors, which outlive any one kernel."""
+        self.places = Places(workspace.root, "")
+        """How the browser reaches the files, once a page has named the server's root."""
         self.inspected: deque[str] = deque(maxlen=MAX_INSPECTED)
         self._measurement: tuple[object, protocol.ContextView] | None = None
         self._changes: dict[tuple[str, str], ChangeFacts] = {}
@@ -55,10 +57,9 @@ class View:
         basis = self._basis(context.estimated(self.workspace))
         self._measurement = basis, context.measured(self.workspace, agent)
 
-    def state(self, server_root: str, problems: list[Problem]) -> protocol.State:
+    def state(self, problems: list[Problem]) -> protocol.State:
         """The state as it is now. `problems` are those of the sidebar itself."""
-        workspace = self.workspace
-        places = Places(workspace.root, server_root)
+        workspace, places = self.workspace, self.places
         try:
             return self._usable_state(places, problems)
         except SkillError as error:
@@ -107,9 +108,9 @@ class View:
         agent = id(workspace.model), [id(tool) for tool in workspace.tools]
         return estimate, workspace.skills, workspace.loaded, workspace.config, agent
 
-    def _origin(self, places: Places, problems: list[Problem]) -> protocol.Origin:
+    def _origin(self, places: Places, problems: list[Problem]) -> protocol.WorkspaceFacts:
         config = self.workspace.root / CONFIG
-        return protocol.Origin(
+        return protocol.WorkspaceFacts(
             id=self.id,
             root=str(self.workspace.root),
             user=self.workspace.user,

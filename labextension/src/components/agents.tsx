@@ -1,6 +1,6 @@
 import React from 'react';
 
-import { IAgent } from '../protocol';
+import { IAgentFacts } from '../protocol';
 import { Fold, ISectionProps, plural } from './common';
 
 /** Who sees which skill, and why: the main agent, with its subagents below it. */
@@ -20,7 +20,7 @@ export function Agents({ state }: ISectionProps) {
   ) : null;
 }
 
-function Agent({ agent }: { agent: IAgent }) {
+function Agent({ agent }: { agent: IAgentFacts }) {
   const unseen = Object.entries(agent.unseen);
   const summary = (
     <span>

@@ -2,7 +2,7 @@ import { Time } from '@jupyterlab/coreutils';
 import { InputGroup } from '@jupyterlab/ui-components';
 import React, { useState } from 'react';
 
-import { IChange } from '../protocol';
+import { IChangeFacts } from '../protocol';
 import {
   Action,
   Fold,
@@ -26,7 +26,7 @@ export function Requests(props: ISectionProps) {
   ) : null;
 }
 
-function Request(props: ISectionProps & { request: IChange }) {
+function Request(props: ISectionProps & { request: IChangeFacts }) {
   const { request, model, actions } = props;
   const { id, action, path, rule } = request;
   const [reason, setReason] = useState('');
@@ -111,12 +111,12 @@ export function History({ state }: ISectionProps) {
 }
 
 /** Who answered a request, in words that follow who asked. */
-function answer({ status, settled_by }: IChange): string {
+function answer({ status, settled_by }: IChangeFacts): string {
   const word = status === 'applied' ? 'approved' : status;
   return settled_by ? `, ${word} by ${settled_by}` : '';
 }
 
-function Diff({ change }: { change: IChange }) {
+function Diff({ change }: { change: IChangeFacts }) {
   // A write is to one file, which is named above, so the two lines that name it again can go.
   const lines = change.diff
     .split('\n')

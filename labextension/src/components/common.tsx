@@ -3,7 +3,7 @@ import React, { useState } from 'react';
 
 import { Actions, report } from '../actions';
 import { SidebarModel } from '../model';
-import { IProblem, ISkill, IState, Mode } from '../protocol';
+import { IProblemView, ISkillRow, IState } from '../protocol';
 
 export interface ISectionProps {
   state: IState;
@@ -14,6 +14,8 @@ export interface ISectionProps {
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+type Mode = ISkillRow['write'];
 
 export type Tone = 'plain' | 'brand' | 'good' | 'warning' | 'error';
 
@@ -31,7 +33,7 @@ export function ModeTag({ mode }: { mode: Mode }) {
   return <Tag tone={tones[mode]}>{mode}</Tag>;
 }
 
-export function readMode(skill: ISkill): Mode {
+export function readMode(skill: ISkillRow): Mode {
   return skill.hidden ? 'deny' : 'allow';
 }
 
@@ -109,7 +111,7 @@ export function Prose({ children }: { children: string }): React.ReactNode {
 }
 
 export function Problems(props: {
-  problems: IProblem[];
+  problems: IProblemView[];
   actions: Actions;
 }): React.ReactNode {
   return props.problems.map((problem, index) => {

@@ -1,17 +1,17 @@
 import { HTMLSelect } from '@jupyterlab/ui-components';
 import React, { useState } from 'react';
 
-import { IState } from '../protocol';
+import { IContextPart } from '../protocol';
 import { Action, Fold, ISectionProps, Progress, Verbatim } from './common';
 
 /** A part has the same colour in the estimate and in a measured request. */
-function colourOf({ label, when }: IState['context']['parts'][number]): string {
+function colourOf({ label, when }: IContextPart): string {
   return when === 'always' ? label.split(' ')[0].toLowerCase() : when;
 }
 
 /** What an agent is told, as a bar and as a table: estimated, or as last measured. */
 export function Context({ state, model, actions }: ISectionProps) {
-  const { measured, parts, notes } = state.context;
+  const { measured, parts, notes } = state.context!;
   const [chosen, setChosen] = useState('');
   const agents = state.agents.map(({ name }) => name);
   const agent = agents.includes(chosen) ? chosen : 'main';

@@ -1,7 +1,7 @@
 import React, { useEffect, useRef } from 'react';
 
 import { report } from '../actions';
-import { ISkill } from '../protocol';
+import { ISkillRow } from '../protocol';
 import {
   Action,
   Fold,
@@ -17,7 +17,7 @@ import {
 const FEW_FILES = 12;
 
 /** All about the skill that is open, and what can be done with it. */
-export function Details(props: ISectionProps & { skill: ISkill }) {
+export function Details(props: ISectionProps & { skill: ISkillRow }) {
   const { skill, state, model, actions } = props;
   const { path, entrypoint } = skill;
   const details = state.details[path];

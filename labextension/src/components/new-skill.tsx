@@ -2,7 +2,7 @@ import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { ReactWidget } from '@jupyterlab/ui-components';
 import React from 'react';
 
-import { ICalls, ISource } from '../protocol';
+import { ICalls, ISourceRow } from '../protocol';
 
 type Choice = Parameters<ICalls['create']>[0];
 
@@ -14,7 +14,7 @@ const TEMPLATES = {
 };
 
 class NewSkillForm extends ReactWidget {
-  constructor(private readonly _sources: ISource[]) {
+  constructor(private readonly _sources: ISourceRow[]) {
     super();
     this.addClass('jp-Skills-form');
   }
@@ -64,7 +64,7 @@ class NewSkillForm extends ReactWidget {
 
 /** Ask for a new skill's name, template and source. Null if the user cancels. */
 export async function askForNewSkill(
-  sources: ISource[]
+  sources: ISourceRow[]
 ): Promise<Choice | null> {
   const { value } = await showDialog({
     title: 'New Skill',

@@ -1,7 +1,7 @@
 import { InputGroup } from '@jupyterlab/ui-components';
 import React, { useEffect, useState } from 'react';
 
-import { IDecision, ISource } from '../protocol';
+import { IDecisionView, ISourceRow } from '../protocol';
 import {
   Action,
   Fold,
@@ -70,7 +70,7 @@ export function Permissions(props: ISectionProps) {
       <PathBox {...props} />
       <section aria-label="Sandbox">
         <h4>Sandbox</h4>
-        {sandbox.problem ?? sandbox.summary}
+        {sandbox?.problem ?? sandbox?.summary}
       </section>
     </>
   );
@@ -78,7 +78,7 @@ export function Permissions(props: ISectionProps) {
 
 function Modes(props: {
   heading: string;
-  rows: Pick<ISource, 'name' | 'path' | 'read' | 'write'>[];
+  rows: Pick<ISourceRow, 'name' | 'path' | 'read' | 'write'>[];
 }) {
   return (
     <table>
@@ -113,7 +113,7 @@ function PathBox({ state, model }: ISectionProps) {
   const [typed, setTyped] = useState('');
   const [answer, setAnswer] = useState<{
     path: string;
-    said: IDecision[] | string;
+    said: IDecisionView[] | string;
   }>();
   const path = typed.trim();
 

@@ -3,7 +3,7 @@ import { JSONExt, JSONValue } from '@lumino/coreutils';
 import React, { memo, useDeferredValue, useState } from 'react';
 
 import { SidebarModel } from '../model';
-import { ISkill } from '../protocol';
+import { ISkillRow } from '../protocol';
 import {
   Action,
   Fold,
@@ -23,7 +23,7 @@ export function Skills(props: ISectionProps) {
   const query = useDeferredValue(typed).trim();
   const found = search(state.skills, query);
   // An open skill has been through `check`, which finds more than discovery does.
-  const withCheck = (skill: ISkill): ISkill => {
+  const withCheck = (skill: ISkillRow): ISkillRow => {
     const details = state.details[skill.path];
     return details ? { ...skill, problems: details.problems } : skill;
   };
@@ -109,7 +109,7 @@ function Beginning({ actions }: ISectionProps) {
 }
 
 interface IRowProps {
-  skill: ISkill;
+  skill: ISkillRow;
   model: SidebarModel;
   open: boolean;
   tabStop: boolean;
@@ -161,7 +161,7 @@ const Row = memo(
 );
 
 /** The skills whose name or description holds every word of the query. */
-function search(skills: ISkill[], query: string): ISkill[] {
+function search(skills: ISkillRow[], query: string): ISkillRow[] {
   const words = query.toLowerCase().split(/\s+/);
   return skills.filter(({ name, description }) => {
     const text = `${name} ${description}`.toLowerCase();

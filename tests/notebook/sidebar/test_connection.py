@@ -24,7 +24,7 @@ def test_changes_on_disk_are_pushed(root, kernel):
 
     write(root, {"AGENTS.md": "潮" * 300})
     sidebar.until(lambda state: state["context"]["parts"][0]["tokens"] == 300)
-    assert sidebar.updates[-1] == {"context"}
+    assert sidebar.updates[-1] == {"context", "revision"}
 
 
 def test_looking_runs_nothing_and_stays_light(root, kernel):
@@ -92,3 +92,8 @@ def test_what_cannot_be_done_is_refused_with_the_reason(root, kernel):
     assert "rule 1" in denied["message"]
     assert "no tide" in sidebar.call("load", name="tides")["message"]
     assert "no source" in sidebar.call("can", path="/etc/hosts")["message"]
+
+    assert "name: Input should be a valid string" in sidebar.call("load", name=7)["message"]
+    assert "force: Extra inputs" in sidebar.call("unload", name="tides", force=True)["message"]
+    assert "format: Input should be" in read("SKILL.md", "json")["message"]
+    assert "no call '__init__'" in sidebar.call("__init__")["message"]

@@ -5,26 +5,29 @@ from typing import Literal
 
 from jupyter_skills.errors import SkillError
 from jupyter_skills.notebook.sidebar.protocol import MAX_EDIT_BYTES, FileContent
+from jupyter_skills.notebook.sidebar.registry import call, query
+from jupyter_skills.notebook.sidebar.view import WorkspaceView
 from jupyter_skills.skill.files import File, check_size
 from jupyter_skills.sources.source import ABSENT
-from jupyter_skills.workspace import Workspace
 
 
-def read(workspace: Workspace, path: str, format: Literal["text", "base64"] | None) -> FileContent:
+@query
+def read(view: WorkspaceView, path: str, format: Literal["text", "base64"] | None) -> FileContent:
     """Give a file's version and, unless `format` is None, its content."""
-    file = workspace.library.gate.read(path)
+    file = view.workspace.gate.read(path)
     content = None
     if format == "base64":
         content = base64.b64encode(file.data).decode()
     elif format == "text":
         content = _text(file, path)
-    writable = workspace.can("write", path).mode != "deny"
+    writable = view.workspace.can("write", path).mode != "deny"
     return FileContent(version=file.version, writable=writable, format=format, content=content)
 
 
-def write(workspace: Workspace, path: str, text: str, expected: str | None) -> FileContent:
+@call
+def write(view: WorkspaceView, path: str, text: str, expected: str | None) -> FileContent:
     """Save over the version `expected`, or where there is no file. A person's save is approval."""
-    change = workspace.library.gate.write(path, text, expected=expected or ABSENT, approved=True)
+    change = view.workspace.gate.write(path, text, expected=expected or ABSENT, approved=True)
     [edit] = change.edits()
     assert edit.after
     return FileContent(version=edit.after.version, writable=True, format=None, content=None)
