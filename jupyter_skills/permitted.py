@@ -9,7 +9,8 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from deepagents.backends.protocol import BackendProtocol
+from deepagents.backends import CompositeBackend
+from deepagents.backends.protocol import BackendProtocol, SandboxBackendProtocol
 from deepagents.middleware import filesystem
 
 from jupyter_skills.cache import LruCache
@@ -29,6 +30,13 @@ def obeying(tools: Iterable[Any]) -> Iterator[None]:
         yield
     finally:
         _file_tools.reset(token)
+
+
+def agent_sandbox() -> SandboxBackendProtocol | None:
+    """Within `obeying`, the backend that serves the agent's `execute` tool, if it has one."""
+    backend = getattr(_file_tools.get(), "backend", None)
+    backend = backend.default if isinstance(backend, CompositeBackend) else backend
+    return backend if isinstance(backend, SandboxBackendProtocol) else None
 
 
 class PermittedView:

@@ -440,12 +440,14 @@ class Workspace:
 
     def _make_interpreter(self) -> "Interpreter":
         from jupyter_skills.interpreter.interpreter import Interpreter
+        from jupyter_skills.interpreter.packages import Packages
 
         return Interpreter(
             self,
             limits=lambda: self.config.interpreter,
             guard=lambda skill: self.trust.require(skill),
             recheck=lambda skill: self.trust.recheck(skill),
+            packages=Packages(lambda: self.sandboxes.environments),
         )
 
 

@@ -9,6 +9,7 @@ from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.javascript.entrypoint import JavaScriptEntrypoint
 from jupyter_skills.interpreter.javascript.session import Session
 from jupyter_skills.interpreter.module import Entrypoint, Link, SkillModule
+from jupyter_skills.interpreter.packages import Packages
 from jupyter_skills.interpreter.python.entrypoint import PythonEntrypoints
 from jupyter_skills.interpreter.python.runner import LocalPython
 from jupyter_skills.interpreter.resolver import Resolver, language
@@ -20,6 +21,7 @@ class Interpreter:
 
     `guard` is called with a skill before any of its Python runs, and refuses by raising.
     `recheck`, if given, takes its place before each use of Python that is loaded already.
+    `packages` installs what the skills declare.
     """
 
     def __init__(
@@ -28,16 +30,20 @@ class Interpreter:
         limits: Callable[[], InterpreterConfig] = InterpreterConfig,
         guard: Callable[[Skill], object] = lambda skill: None,
         recheck: Callable[[Skill], object] | None = None,
+        packages: Packages | None = None,
     ) -> None:
         self.view = view
-        self.cells = Session(view, limits, LocalPython(self.import_skill))
+        self.packages = packages or Packages()
+        self.cells = Session(view, limits, LocalPython(self.import_skill), self.packages)
         """Runs the notebook's JavaScript, in a process that a runaway call cannot take down."""
         self.parser = Engine()
         """Parses JavaScript for `check`, which so never waits for a call or ends one."""
         self._limits = limits
         self._engine = Engine()
         self._modules: dict[str, SkillModule] = {}
-        self._python = PythonEntrypoints(view, guard, recheck or guard, self.import_names)
+        self._python = PythonEntrypoints(
+            view, guard, recheck or guard, self.import_names, self.packages
+        )
         self._javascript: dict[str, JavaScriptEntrypoint] = {}
 
     def import_skill(self, spec: str) -> SkillModule:
@@ -72,7 +78,7 @@ class Interpreter:
         elif name in self._javascript:
             entrypoint = self._javascript[name]
         else:
-            new = JavaScriptEntrypoint(self._engine, self.view, self._limits, skill)
+            new = JavaScriptEntrypoint(self._engine, self.view, self._limits, self.packages, skill)
             entrypoint = self._javascript.setdefault(name, new)
         entrypoint.refresh(skill)
         return skill, entrypoint

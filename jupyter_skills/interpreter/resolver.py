@@ -147,8 +147,8 @@ class Resolver:
             return self.entry(self.find_peer(importer, spec))
         if spec.partition("/")[0] not in (".", ".."):
             raise SkillImportError(
-                f"Cannot import {spec!r}: a skill can import only its own files, by relative path, "
-                f"and other skills, as {IMPORT_PREFIX}NAME. Copy the code into the skill.",
+                f"Cannot import {spec!r}: a skill's own files are imported by relative path, "
+                f"and other skills as {IMPORT_PREFIX}NAME.",
                 path=importer.path,
             )
         name = posixpath.normpath(posixpath.join(posixpath.dirname(importer.name), spec))

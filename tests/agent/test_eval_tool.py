@@ -3,7 +3,7 @@ import threading
 
 import pytest
 from deepagents import create_deep_agent
-from deepagents.backends import FilesystemBackend, StateBackend, StoreBackend
+from deepagents.backends import CompositeBackend, FilesystemBackend, StateBackend, StoreBackend
 from deepagents.backends.utils import create_file_data
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, ToolMessage
@@ -15,9 +15,8 @@ from jupyter_skills.agent.graph import sessions
 from jupyter_skills.agent.graph.eval_tool import HEADING, InterpreterMiddleware
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.interpreter.javascript.session import LOST
-from jupyter_skills.interpreter.python.sandboxed import SandboxedPython
-from jupyter_skills.sandbox.backend import AgentSandbox
 from tests.support import make_skill, manifest, write
+from tests.support.sandbox import CountingShell
 
 SOURCE = "/** Doubles it. */\nexport const double = (n: number) => 2 * n.valueOf();"
 CALL = "const { double } = await import('@/skills/tide'); double(2)"
@@ -161,18 +160,22 @@ def test_limits_interrupting_and_cancelling(start, ws):
     assert agent("1 + 1").content == "2"
 
 
-def test_python_runs_in_the_sandbox_or_not_at_all(start, ws, root):
-    source = "import os\nRATE = 3\ndef f(x):\n    print('hi')\n    return [x / x, os.getcwd()]"
+def test_python_runs_in_the_sandbox_or_not_at_all(start, ws, root, tmp_path):
+    source = "\nRATE = 3\ndef f(x):\n    print('hi')\n    return [x / x, open('in.txt').read()]"
     make_skill(root / "skills", "snake", {"i.py": source}, entrypoint="i.py")
     code = "const { f, RATE } = await import('@/skills/snake'); await f(RATE)"
     agent = start(InterpreterMiddleware(ws))
     assert "no sandbox" in agent(code).content
     assert "@/skills/snake" not in agent.model.prompts[-1]
 
-    python = SandboxedPython(AgentSandbox(ws.sandboxes, ws, "main"), ws)
-    agent = start(InterpreterMiddleware(ws, python=python))
+    write(tmp_path, {"box/in.txt": "tide"})
+    backend = CompositeBackend(
+        CountingShell(tmp_path / "box"),
+        {"/skills/": FilesystemBackend(root / "skills", virtual_mode=True)},
+    )
+    agent = start(InterpreterMiddleware(backend=backend, sources=["/skills/"]), backend=backend)
     result = agent(code).content
-    assert result.startswith("hi\n[1, ")
+    assert result == 'hi\n[1, "tide"]'
     assert not any(name.endswith("_snake") for name in __import__("sys").modules)
     assert "@/skills/snake (Python" in agent.model.prompts[-1]
-    assert "/skills/project/snake/i.py:5: ZeroDivisionError" in agent("await f(0)").content
+    assert "/skills/snake/i.py:5: ZeroDivisionError" in agent("await f(0)").content

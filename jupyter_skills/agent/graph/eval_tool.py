@@ -19,10 +19,13 @@ from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.errors import SkillError
 from jupyter_skills.interpreter.javascript.session import LOST, Session
+from jupyter_skills.interpreter.packages import Packages
+from jupyter_skills.interpreter.python.backend_shell import BackendShell
 from jupyter_skills.interpreter.python.runner import PythonRunner
+from jupyter_skills.interpreter.python.sandboxed import SandboxedPython
 from jupyter_skills.interpreter.resolver import Module
 from jupyter_skills.middleware import Request, RequestMiddleware, with_instructions
-from jupyter_skills.permitted import PermittedView, obeying
+from jupyter_skills.permitted import PermittedView, agent_sandbox, obeying
 
 __all__ = ["HEADING", "InterpreterMiddleware"]
 
@@ -32,7 +35,7 @@ _DESCRIPTION = """\
 Run JavaScript or TypeScript, and get what it logs and the value of its last expression. \
 Top-level await works, and variables last from call to call. \
 Import a skill's code with `await import("@/skills/NAME")`. \
-There are no files, network, timers or packages."""
+The code itself has no files, network, timers or packages."""
 
 
 class InterpreterMiddleware(RequestMiddleware):
@@ -45,7 +48,9 @@ class InterpreterMiddleware(RequestMiddleware):
         backend: The Deep Agents backend that holds the skills.
         sources: The folders of skills in `backend`.
         limits: The time and the memory that one call may take.
-        python: Runs Python entrypoints in a sandbox. Without it, they are not importable.
+        python: Runs Python entrypoints. By default they run in the agent's sandbox backend, and
+            are not importable if it has none.
+        packages: Installs the packages that skills declare.
     """
 
     def __init__(
@@ -56,12 +61,18 @@ class InterpreterMiddleware(RequestMiddleware):
         sources: Sequence[str] | None = None,
         limits: InterpreterConfig | Callable[[], InterpreterConfig] = InterpreterConfig,
         python: PythonRunner | None = None,
+        packages: Packages | None = None,
     ) -> None:
+        sandboxes = getattr(view, "sandboxes", None)  # a workspace's, which ask for its trust
+        self._packages = packages or (
+            Packages(lambda: sandboxes.environments) if sandboxes else Packages()
+        )
         view = PermittedView(view, backend, sources)
         self._view = VirtualView(view)
         self._limits = limits if callable(limits) else lambda: limits
-        self._python = python
-        self._importable = Importable(view, with_python=python is not None)
+        self._shell = None if python else BackendShell(agent_sandbox, view, self._packages)
+        self._python = SandboxedPython(self._shell, self._view) if self._shell else python
+        self._importable = Importable(view)
         self._sessions = SessionPool()
         self._running: set[CancelScope] = set()
 
@@ -87,10 +98,13 @@ class InterpreterMiddleware(RequestMiddleware):
     def close(self) -> None:
         """End the child processes, and with them every conversation's variables."""
         self._sessions.close()
+        if self._shell:
+            self._shell.close()
 
     def _amend(self, request: Request) -> Request:
         with obeying(request.tools):
-            text = self._importable.describe(self._loaded())
+            with_python = not self._shell or agent_sandbox() is not None
+            text = self._importable.describe(self._loaded(), with_python=with_python)
         return with_instructions(request, text) if text else request
 
     def _loaded(self) -> Sequence[str]:
@@ -103,7 +117,8 @@ class InterpreterMiddleware(RequestMiddleware):
 
     def _run(self, code: str, runtime: ToolRuntime[Any, Any], call: CancelScope) -> ToolMessage:
         key, run = self._caller(*_conversation(runtime))
-        stop, make = threading.Event(), partial(Session, self._view, self._limits, self._python)
+        stop = threading.Event()
+        make = partial(Session, self._view, self._limits, self._python, self._packages)
         with obeying(runtime.tools), ExitStack() as held:
             self._running.add(call)
             held.callback(self._running.discard, call)

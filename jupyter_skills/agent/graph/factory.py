@@ -27,6 +27,7 @@ from jupyter_skills.agent.running.scoping import UserCheckpointer
 from jupyter_skills.agent.specs import GENERAL_PURPOSE, MAIN, AgentSpec
 from jupyter_skills.cancel import CancelScope
 from jupyter_skills.errors import SkillError
+from jupyter_skills.interpreter.packages import Packages
 from jupyter_skills.interpreter.python.sandboxed import SandboxedPython
 from jupyter_skills.sandbox.backend import AgentSandbox
 from jupyter_skills.sandbox.manager import Sandboxes
@@ -122,8 +123,12 @@ class _WorkspaceInterpreter(InterpreterMiddleware):
 
     def __init__(self, env: CallEnvironment, spec: AgentSpec, sandbox: AgentSandbox) -> None:
         view = env.agent_view(spec.prefixes)
-        python = SandboxedPython(sandbox, view)
-        super().__init__(view, limits=lambda: env.config.interpreter, python=python)
+        super().__init__(
+            view,
+            limits=lambda: env.config.interpreter,
+            python=SandboxedPython(sandbox, view),
+            packages=Packages(lambda: Sandboxes(env).environments),
+        )
         self._sessions = env.resources.pool(SessionPool)
         self._env = env
         self._spec = spec

@@ -52,20 +52,20 @@ class _Entry:
 class Importable:
     """Writes the list for each request, reading again only the entrypoints that have changed."""
 
-    def __init__(self, view: SkillView, *, with_python: bool) -> None:
+    def __init__(self, view: SkillView) -> None:
         self._view = view
-        self._languages = {"javascript", "typescript"} | ({"python"} if with_python else set())
         self._entries = LruCache[_Entry](MAX_ENTRIES)
 
-    def describe(self, loaded: Collection[str] = ()) -> str:
+    def describe(self, loaded: Collection[str], *, with_python: bool) -> str:
         """The block for the system message, or "" if no skill is importable.
 
         A skill that only a person may choose is listed once it is `loaded`.
         """
         texts = []
+        languages = {"javascript", "typescript"} | ({"python"} if with_python else set())
         for skill in self._view.catalog().values():
             is_wanted = skill.entrypoint and (skill.model_invocable or skill.name in loaded)
-            if is_wanted and language(skill) in self._languages:
+            if is_wanted and language(skill) in languages:
                 try:
                     texts.append(self._text(skill))
                 except SkillError as error:  # it is missing, or denied to this agent

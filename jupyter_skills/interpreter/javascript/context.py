@@ -14,6 +14,7 @@ from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.errors import LimitError, SkillError
 from jupyter_skills.interpreter.errors import ScriptError, SkillImportError, SkillSyntaxError
 from jupyter_skills.interpreter.javascript import values
+from jupyter_skills.interpreter.javascript.bundle import Bundler, is_package
 from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.javascript.imports import line_of
 from jupyter_skills.interpreter.javascript.lines import mark_statements
@@ -55,18 +56,28 @@ class Import:
     """One import of a skill. QuickJS never forgets a module, so each import names its own."""
 
     resolver: Resolver
+    entry: Module | None = None
+    """What is imported, if that is not the skill's entrypoint."""
     names: dict[str, str] = field(default_factory=dict)
 
 
 class Heap:
     """A heap in an engine. One that the engine has lost must be replaced, not used again."""
 
-    def __init__(self, engine: Engine, view: SkillView, python: PythonRunner | None = None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        view: SkillView,
+        python: PythonRunner | None = None,
+        bundler: Bundler | None = None,
+    ) -> None:
         self.imports: dict[str, Import | None] = {}
         """By specifier; None if it failed."""
         self._engine = engine
         self._view = view
         self._python = python
+        self._bundler = bundler
+        self._bundles: set[str] = set()  # the keys of those that the worker has been sent
         self._key = next(_numbers)
         self._modules: dict[str, tuple[Module, Import]] = {}
         self._scripts = Scripts()
@@ -157,11 +168,20 @@ class Heap:
             failure = SkillSyntaxError(f"SyntaxError: {message}", path=script.path, line=line)
             self._run.failure = failure
 
+    def _on_unloadable(self, spec: str, thrown: str) -> None:
+        error = self._scripts.error(json.loads(thrown), "It", None)
+        self._run.failure = SkillImportError(f"The package {spec!r} did not load. {error.message}")
+
     def _on_resolve(self, base: str, spec: str) -> tuple[str, str | None] | None:
         """Name the module that an import means, and give its source if that is new."""
         importer, graph = self._modules.get(base, (None, None))
         try:
             if importer and graph:
+                if self._bundler and is_package(spec):
+                    bundle = self._bundler.bundle(importer, spec, graph.resolver)
+                    code = None if bundle.key in self._bundles else bundle.code
+                    self._bundles.add(bundle.key)
+                    return f"package:{bundle.key}:{spec}", code
                 return self._name(graph.resolver.resolve_javascript(importer, spec), graph, spec)
             if base != "prelude.js":  # through which a cell's imports go
                 raise SkillImportError(f"Cannot import {spec!r} from code that is made from text.")
@@ -178,7 +198,7 @@ class Heap:
             message = f"Cannot import {spec!r}: only skills can be, as {IMPORT_PREFIX}NAME."
             raise SkillImportError(message)
         graph = self.imports.get(spec) or Import(Resolver(self._view))
-        module = graph.resolver.entry(graph.resolver.find(spec))
+        module = graph.entry or graph.resolver.entry(graph.resolver.find(spec))
         if module.language == "python" and not self._python:
             message = f"Cannot import {spec!r}: it is Python, and there is no sandbox to run it in."
             raise SkillImportError(message)

@@ -8,6 +8,7 @@ from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.interpreter.errors import ConversionError, SkillImportError
 from jupyter_skills.interpreter.exports import Export, exports_of
+from jupyter_skills.interpreter.javascript.bundle import Bundler
 from jupyter_skills.interpreter.javascript.context import Heap, Invocation
 from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.module import NAMESPACE, Keys
@@ -20,11 +21,17 @@ class JavaScriptEntrypoint:
     """One skill in a heap of its own. An edit drops the heap whole, so reloading leaks nothing."""
 
     def __init__(
-        self, engine: Engine, view: SkillView, limits: Callable[[], InterpreterConfig], skill: Skill
+        self,
+        engine: Engine,
+        view: SkillView,
+        limits: Callable[[], InterpreterConfig],
+        bundler: Bundler,
+        skill: Skill,
     ) -> None:
         self._engine = engine
         self._view = view
         self._limits = limits
+        self._bundler = bundler
         self._skill = skill
         self._spec = IMPORT_PREFIX + skill.name
         self._path = ""
@@ -60,7 +67,7 @@ class JavaScriptEntrypoint:
 
     def _load(self, skill: Skill) -> None:
         self.close()
-        self._context, self._functions = Heap(self._engine, self._view), {}
+        self._context, self._functions = Heap(self._engine, self._view, bundler=self._bundler), {}
         self._skill, self._path = skill, Resolver(self._view).entry(skill).path
         run = Invocation(f"Importing {self._spec}", self._limits(), self._path)
         request = {"operation": "names", "load": [self._spec], "spec": self._spec, "keys": []}

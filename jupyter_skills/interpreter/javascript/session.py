@@ -8,6 +8,7 @@ from typing import Any, Literal
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.errors import SkillError
+from jupyter_skills.interpreter.javascript.bundle import Bundler
 from jupyter_skills.interpreter.javascript.cell import prepare
 from jupyter_skills.interpreter.javascript.context import Heap, Invocation, write_to_streams
 from jupyter_skills.interpreter.javascript.engine import Engine
@@ -25,10 +26,12 @@ class Session:
         view: SkillView,
         limits: Callable[[], InterpreterConfig],
         python: PythonRunner | None = None,
+        bundler: Bundler | None = None,
     ) -> None:
         self._view = view
         self._limits = limits
         self._python = python
+        self._bundler = bundler
         self._engine = Engine()
         self._context: Heap | None = None
 
@@ -55,7 +58,7 @@ class Session:
             if self._context and not self._context.alive:
                 write("stderr", f"{LOST}\n")
                 self._context = None
-            context = self._context or Heap(self._engine, self._view, self._python)
+            context = self._context or Heap(self._engine, self._view, self._python, self._bundler)
             request = {
                 "operation": "cell",
                 "load": _forget_stale(context),

@@ -8,6 +8,8 @@ from jupyter_skills.errors import SkillError, place
 from jupyter_skills.interpreter.errors import ConversionError, ScriptError, SkillSyntaxError
 from jupyter_skills.interpreter.javascript.lines import original_line
 
+NOT_NODE = "Skills run as standard ES modules, without the APIs of Node or a browser."
+
 _PLACE = r"(?P<name>skill:[\w.]+|eval_script):(?P<line>\d+):(?P<column>\d+)"
 _FRAME = re.compile(rf"at (?:(?P<function>.*) \()?{_PLACE}")
 _ABSENT = re.compile(
@@ -66,10 +68,11 @@ class Scripts:
         for key in re.findall(r"skill:[\w.]+", message):
             if key in self.modules:
                 message = message.replace(key, self.modules[key].path)
+        message = re.sub(r"package:[0-9a-f]+:", "", message)
         if name == "ConversionError":
             return ConversionError(f"{what}: {message}", path=path)
         if _ABSENT.match(message):
-            message += ". Skills run as standard ES modules, without the APIs of Node or a browser."
+            message += f". {NOT_NODE}"
         frames = self.frames(thrown["stack"])
         lines = [f"{name}: {message}" if name else f"{what} threw {message}"]
         lines += [

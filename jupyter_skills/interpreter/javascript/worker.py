@@ -126,7 +126,9 @@ class WorkerHeap:
         runtime.set_module_loader(load=lambda name: (_RUNTIME / name).read_text("utf-8"))
         self._context.eval('import "prelude.js"', module=True)
         prelude = self._context.eval_handle("[__prelude, delete globalThis.__prelude][0]")
-        self._start, self._follow, self._take = map(prelude.get, ["start", "follow", "take"])
+        self._start, self._follow, self._take, self._package = map(
+            prelude.get, ["start", "follow", "take", "package"]
+        )
         runtime.set_module_loader(normalize=self._resolve, load=self._load, transform_flags=0)
         runtime.set_interrupt_handler(_stopped.is_set)
 
@@ -173,6 +175,9 @@ class WorkerHeap:
                 return error.args[1], error.args[2] or ""
         return None
 
+    def global_names(self) -> list[str]:
+        return str(self._context.eval("Object.getOwnPropertyNames(globalThis).join()")).split(",")
+
     def close(self) -> None:
         self._context.close()
 
@@ -213,13 +218,23 @@ class WorkerHeap:
     def _resolve(self, base: str, spec: str) -> str | None:
         name, source = ask("resolve", base, spec) or ("", None)
         if source is not None:
-            self._sources[name] = source
+            self._sources[name.split(":")[1] if name.startswith("package:") else name] = source
         return name or None
 
     def _load(self, name: str) -> str | None:
+        if name.startswith("package:"):
+            return self._load_package(*name.split(":", 2)[1:])
         source = self._sources[name]
         code = self._strip(name, source) if name.endswith(".ts") else source
         return ";" if code == "" else code  # the engine takes an empty module for a missing one
+
+    def _load_package(self, key: str, spec: str) -> str | None:
+        """Run a bundle at once, since only that tells what a CommonJS package exports."""
+        outcome = self._call(self._package, key, self._sources[key], spec)
+        if outcome.startswith("!"):
+            tell("unloadable", spec, outcome[1:])
+            return None
+        return outcome
 
     def _strip(self, name: str, source: str) -> str | None:
         code, error = strip_types(source)
@@ -279,6 +294,9 @@ def serve() -> None:
                 tell("done", *outcome)
             case "check", source, typescript:
                 tell("done", *check(source, typescript))
+            case ("globals",):
+                spare = spare or [WorkerHeap()]
+                tell("done", "globals", spare[0].global_names())
             case "drop", key if key in contexts:
                 contexts.pop(key).close()
 

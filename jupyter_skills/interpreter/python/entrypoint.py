@@ -12,6 +12,7 @@ from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import NotFoundError, SkillError
 from jupyter_skills.interpreter.errors import ScriptError, SkillSyntaxError
 from jupyter_skills.interpreter.module import Keys
+from jupyter_skills.interpreter.packages import Packages
 from jupyter_skills.interpreter.python.sources import ResolvedSources
 from jupyter_skills.interpreter.resolver import Module, Resolver
 from jupyter_skills.interpreter.syntax import python_name
@@ -33,6 +34,7 @@ class PythonEntrypoints:
     """Called likewise before each use of Python that is loaded already."""
     import_names: Callable[..., Any]
     """Serves a `@/skills/` import, as `Interpreter.import_names` does."""
+    packages: Packages
     lock: threading.RLock = field(default_factory=threading.RLock)
     _entrypoints: dict[str, "PythonEntrypoint"] = field(default_factory=dict)
 
@@ -55,6 +57,8 @@ class PythonEntrypoint:
         self._package_name = f"skill{next(_numbers)}_{python_name(name)}"
         self._package: SkillPackage | None = None
         self._resolver = Resolver(peers.view)
+        self._declaring: Module | None = None
+        """The entrypoint, if it declares packages."""
         self._version = 0
         self._loading = False
         self._needs: dict[PythonEntrypoint, int] = {}
@@ -64,6 +68,8 @@ class PythonEntrypoint:
         with self._peers.lock:
             if not self._is_fresh(skill, set()):
                 self._load(skill)
+            elif self._declaring:  # it may yet import a package that another skill has too
+                self._peers.packages.activate(self._declaring)
 
     def names(self, keys: Keys) -> list[str]:
         return export_names(self._module)
@@ -110,6 +116,10 @@ class PythonEntrypoint:
         resolver = self._resolver = Resolver(self._peers.view)
         entry = resolver.entry(skill)
         sources = ResolvedSources(resolver, skill, self._peers.guard)
+        self._declaring = entry if self._peers.packages.declares_python(entry, resolver) else None
+        if self._declaring:
+            self._peers.guard(skill)
+            self._peers.packages.activate(entry)
 
         def import_skill(file: str, spec: str, *names: str) -> Any:
             importer = resolver.read(skill, file) or entry

@@ -44,6 +44,10 @@ class Environments:
         self._target = target
         self._cancel = cancel
 
+    def for_target(self, target: Callable[[], Target]) -> "Environments":
+        """The same, for the Python and the machine of another sandbox."""
+        return Environments(self._before_agents, target, self._cancel)
+
     def python(self, skill: Skill, files: Sequence[str]) -> Path | None:
         """The folder of Python packages for some of a skill's files, if they need any more."""
         return self.install_python(skill, files, python_declaration(skill, files))

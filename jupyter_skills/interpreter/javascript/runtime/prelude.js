@@ -1,6 +1,6 @@
 // Runs first in every context, and carries out the requests that context.py makes.
 
-import { installGlobals } from "./globals.js";
+import { evaluate, installGlobals } from "./globals.js";
 import { makeConsole, show } from "./show.js";
 import { ConversionError, decode, encode } from "./values.js";
 
@@ -96,10 +96,28 @@ function followModule(spec) {
   });
 }
 
+// The namespaces of each bundle of packages, by its key.
+const bundles = new Map();
+
+// The text of a module that exports one namespace of a bundle, or else "!" and an error.
+function packageModule(key, code, spec) {
+  try {
+    if (!bundles.has(key)) bundles.set(key, evaluate(code));
+  } catch (error) {
+    return `!${describe(error)}`;
+  }
+  const quote = JSON.stringify;
+  const lines = Object.keys(bundles.get(key)[spec]).map(
+    (name, n) => `const _${n} = all[${quote(name)}]; export { _${n} as ${quote(name)} };`,
+  );
+  return `const all = __skills.bundle(${quote(key)})[${quote(spec)}]; ${lines.join("")}`;
+}
+
 Object.defineProperty(globalThis, "__skills", {
   value: Object.freeze({
     decode,
     library,
+    bundle: key => bundles.get(key),
     async import(spec) {
       await load((spec = String(spec)));
       current(spec);
@@ -195,4 +213,5 @@ globalThis.__prelude = {
     }),
   follow: cell => settle(() => cell.then(last => last.value).then(present)),
   take,
+  package: packageModule,
 };

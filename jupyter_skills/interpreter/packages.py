@@ -1,0 +1,50 @@
+"""The packages that an entrypoint declares. What installs them is imported only if it is needed."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from jupyter_skills.errors import SkillError
+from jupyter_skills.interpreter.javascript.bundle import PackageBundle
+from jupyter_skills.interpreter.resolver import Module, Resolver
+
+if TYPE_CHECKING:
+    from jupyter_skills.sandbox.environments import Environments
+
+
+def _default_environments() -> "Environments":
+    from jupyter_skills.sandbox.environments import Environments
+
+    return Environments()
+
+
+class Packages:
+    """`environments` gives what builds them, which in a workspace also asks for trust."""
+
+    _first: Module | None = None
+    """The entrypoint whose Python packages come first on `sys.path`, of which there is only one."""
+
+    def __init__(self, environments: Callable[[], "Environments"] = _default_environments) -> None:
+        self.environments = environments
+
+    def bundle(self, importer: Module, spec: str, resolver: Resolver) -> PackageBundle:
+        """The bundle that holds the npm package `spec`."""
+        from jupyter_skills.interpreter.javascript import npm
+
+        return npm.bundle(self.environments(), importer, spec, resolver)
+
+    def declares_python(self, entry: Module, resolver: Resolver) -> bool:
+        """Whether a Python entrypoint names packages. `resolver` will notice if that changes."""
+        from jupyter_skills.sandbox.environments.declarations import python_declaration
+
+        declaration = python_declaration(entry.skill, [entry.name])
+        for name in ["requirements.txt", *declaration.files]:
+            with suppress(SkillError):  # a file that is no module, such as one in UTF-16
+                resolver.read(entry.skill, name)
+        return bool(declaration.requirements)
+
+    def activate(self, entry: Module) -> None:
+        """Let this process import a Python entrypoint's packages. A clash of versions raises."""
+        if Packages._first is not entry:
+            self.environments().activate(entry.skill, entry.name)
+            Packages._first = entry
