@@ -88,7 +88,11 @@ export { b } from "./gone";
 const x: Only = pad(a, await import("./data.json"), import("@/skills/nothing"));
 while (true) {}
 """
-    files = {"a.ts": "type A = 1\n\nlet a: A;\nlet a: A;", "types.ts": "", "data.json": "\n{,}"}
+    files = {
+        "a.ts": "type A = 1\n\nexport let a: A;\nlet a: A;",
+        "types.ts": "",
+        "data.json": "\n{,}",
+    }
     skill("tide", {"index.ts": source, **files, "unused.ts": "\nlet = = 1\n\n"})
     analysis = analyse(ws.find("tide"), ws, ws.interpreter.parser)
     assert analysis.files == ["index.ts", "a.ts", "types.ts", "data.json"]
@@ -124,6 +128,46 @@ from ... import y
         ("s/i.py", 10, "import"),
         ("s/utils.py", 2, "syntax"),
     ]
+
+
+def test_missing_exports_and_globals(ws, skill):
+    source = """import main, { a, far, nope, Shape, type Other, Color } from "./lib";
+import { rate, tax } from "./data.json";
+export { Shape as Form } from "./lib";
+export * as all from "./lib";
+declare const injected: number;
+enum Size { S = 1, M = S * 2 }
+const shape: Shape = { main, a, far, nope, Color, rate, tax, URL, shared };
+export function f(this: void, { x, y = x }: any, ...rest: typeof Shape[]): x is string {
+  for (const [key] of rest) try { fetch(key); } catch ({ message }) { return message; }
+  if (typeof window !== "undefined") return window.top;
+  label: for (;;) break label;
+  return [y, arguments, (z => z), class Own { m = Own }, process.env, injected, strucuredClone];
+}
+"""
+    lib = "export const a = 1; export type Shape = {}; export enum Color {}; export * from './far'"
+    far = "export const far = 1; export default 2; (globalThis as any).shared = 1"
+    skill("tide", {"index.ts": source, "lib.ts": lib, "far.ts": far, "data.json": '{"rate": 1}'})
+    problems = analyse(ws.find("tide"), ws, ws.interpreter.parser).problems
+    assert [(p.line, p.code, p.severity) for p in problems] == [
+        *[(line, "missing-export", "error") for line in (1, 1, 2, 3)],
+        (9, "missing-global", "warning"),
+        *[(12, "missing-global", "error")] * 3,
+    ]
+    named = ["'default'", "'nope'", "'tax'", "'Shape'", "`fetch`", "`process`", "`injected`"]
+    for problem, name in zip(problems, [*named, "Did you mean 'structuredClone'"], strict=True):
+        assert name in problem.message
+
+    skill(
+        "moon",
+        {
+            "i.py": "from lib import phase, phaze\nfrom wild import any",
+            "wild.py": "from os import *",
+            "lib.py": "if 1:\n    def phase(): ...",
+        },
+    )
+    [problem] = analyse(ws.find("moon"), ws, ws.interpreter.parser).problems
+    assert problem.message == "'lib' has no export 'phaze'. Did you mean 'phase'?"
 
 
 def test_a_missing_entrypoint(ws, root, skill):

@@ -1,6 +1,7 @@
 """The top level of a Python module, read without running it."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -41,6 +42,23 @@ def skill_import(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Call) and getattr(node.func, "id", None) == IMPORTER:
         return [str(arg.value) for arg in node.args if isinstance(arg, ast.Constant)]
     return []
+
+
+def bound_names(source: str) -> set[str] | None:
+    """Every name that a module may define. None if only running it would tell."""
+    if re.search(
+        r"import\s*\*|__getattr__|\b(globals|vars|locals|exec|setattr)\(|sys\.modules", source
+    ):
+        return None
+    names = set()
+    with suppress(SkillSyntaxError):
+        for node in ast.walk(parse(source, "")):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                names.add(node.id)
+            elif name := getattr(node, "asname", None) or getattr(node, "name", None):
+                names.add(str(name).partition(".")[0])
+        return names
+    return None
 
 
 @lru_cache(maxsize=2048)
