@@ -4,5 +4,6 @@ import * as vitest from "@vitest/expect";
 import * as chai from "chai";
 
 export * as spies from "@vitest/spy";
+export { printDiffOrStringify } from "@vitest/utils/diff";
 export { default as assert } from "assert";
 export { chai, vitest };

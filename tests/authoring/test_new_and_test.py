@@ -20,6 +20,17 @@ def test_right():
 def test_wrong():
     assert import_skill("tide").next(1) == 14
 
+def test_chained():
+    try:
+        {}["port"]
+    except KeyError:
+        raise ValueError("No port.")
+
+def test_chatty():
+    for number in range(2000):
+        print("x" * 1000, number)
+    assert 0
+
 @pytest.mark.skip(reason="Not yet.")
 def test_later(): ...
 """
@@ -41,7 +52,7 @@ def test_every_template_passes_check_and_test_from_a_store(root, cli):
 def test_new_keeps_a_description_whole_and_overwrites_nothing(root, ws, cli):
     cli("new 潮汐 --description 'Use for: gauge #4, or \"any\"'")
     assert ws.skills["潮汐"].description == 'Use for: gauge #4, or "any"'
-    assert cli("check --strict --json")["problems"] == []
+    assert [p["code"] for p in cli("check --strict --json")["problems"]] == ["upload-refused"]
     assert "exists" in cli("new 潮汐", 1)
     assert ws.skills["潮汐"].description.startswith("Use for")
     assert "Try 'my-skill'" in cli("new 'My Skill'", 1)
@@ -59,6 +70,10 @@ def test_results_name_each_test_and_notebook(tmp_path, cli):
         "index.ts": "export const next = (hour: number) => hour + 12;\n",
         "tests/test_tide.py": TESTS,
         "tests/test_lost.py": "import no_such_package\n",
+        "scripts/three.py": "raise SystemExit(3)",
+        "tests/run.ipynb": notebook(
+            "expected = %skill_run tide scripts/three.py", "%skill_run tide scripts/three.py\n1"
+        ),
         "tests/tour.ipynb": notebook(
             "from @/skills/tide import next", "assert next(1) == 0, 'No.'"
         ),
@@ -66,9 +81,18 @@ def test_results_name_each_test_and_notebook(tmp_path, cli):
     folder = make_skill(tmp_path / "elsewhere", "tide", files, entrypoint="index.ts")
     [outcome] = cli(f"test {folder} --json", 1)["skills"]
     cases = {case["name"].rpartition("/")[2]: case for case in outcome["cases"]}
-    assert outcome["summary"] == "1 passed, 2 failed, 1 error, 1 skipped"
+    assert outcome["summary"] == "1 passed, 5 failed, 1 error, 1 skipped"
     assert cases["test_tide.py::test_wrong"]["line"] == 9
     assert cases["test_tide.py::test_wrong"]["message"].endswith("assert 13 == 14")
+    chained, chatty = cases["test_tide.py::test_chained"], cases["test_tide.py::test_chatty"]
+    assert (chained["message"], chained["line"]) == ("ValueError: No port.", 15)
+    assert "KeyError: 'port'" in chained["details"]
+    assert "assert 0" in chatty["details"]
+    assert chatty["details"].endswith("x 1999")
+    assert len(chatty["details"]) < 11_000
+    assert cases["run.ipynb"]["message"].startswith(
+        "Cell 2: SkillError: The command ended with exit code 3"
+    )
     assert cases["tour.ipynb"]["message"] == "Cell 2: AssertionError: No."
     assert "no_such_package" in cases["test_lost.py"]["message"]
     assert not (folder / "litter.txt").exists()
@@ -102,4 +126,4 @@ def test_an_agents_tests_need_trust(root, ws, cli, name):
 
 def test_a_skill_with_no_tests_says_where_to_put_them(root, cli):
     make_skill(root / "skills", "tide")
-    assert "Put a test_*.py file" in cli("test tide", 1)
+    assert "Put a test_*.py" in cli("test tide", 1)

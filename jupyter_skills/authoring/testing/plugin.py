@@ -1,110 +1,154 @@
-"""The pytest plugin of the child process: it opens the workspace, runs notebooks and reports."""
+"""The pytest plugin of the child process: it opens the workspace, collects tests and reports."""
 
 import json
+import logging
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from jupyter_skills.authoring.testing.entry import JOB, enter
+from jupyter_skills.authoring.testing.files import is_javascript_test
+from jupyter_skills.authoring.testing.job import SuiteJob
+from jupyter_skills.authoring.testing.notebooks import MAX_PRINTED, NotebookFile
+from jupyter_skills.authoring.testing.report import ReportEntry
+from jupyter_skills.errors import SkillError
+
+MAX_DETAILS = 20_000
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
-_FIRST_CELL = f"""\
-%load_ext jupyter_skills
-__import__("importlib").import_module("{enter.__module__}").enter()"""
-_REPORT = json.loads(os.environ[JOB])["report"]  # read now, as a test may change the variables
+_JOB = SuiteJob.current()
+_OUTPUT = os.dup(1)  # a test may redirect the standard one
 
-_failed: set[str] = set()
+
+@dataclass
+class _Progress:
+    number: int = 0
+    """Counts the tests that have begun."""
+    failed: bool = False
+    logged: int = 0
+
+
+_progress = _Progress()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests() -> None:
-    enter()
+    _JOB.opened()
     sys.path += [os.getcwd(), os.path.abspath("scripts")]
 
 
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """Bound the log records of a test, which pytest keeps in memory."""
+
+    def has_room(record: logging.LogRecord) -> bool:
+        _progress.logged += 500 + len(str(record.msg)) + len(str(record.args))
+        return _progress.logged < 20 * MAX_PRINTED
+
+    plugin = session.config.pluginmanager.get_plugin("logging-plugin")
+    for handler in vars(plugin).values() if plugin else ():
+        if isinstance(handler, logging.Handler):
+            handler.addFilter(has_room)
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    return Notebook.from_parent(parent, path=file_path) if file_path.suffix == ".ipynb" else None
+    if is_javascript_test(os.path.relpath(file_path, parent.config.rootpath).replace(os.sep, "/")):
+        from jupyter_skills.authoring.testing.javascript import JavaScriptFile
+
+        return JavaScriptFile.from_parent(parent, path=file_path)
+    is_notebook = file_path.suffix == ".ipynb"
+    return NotebookFile.from_parent(parent, path=file_path) if is_notebook else None
+
+
+def pytest_deselected(items: Sequence[pytest.Item]) -> None:
+    for item in items:
+        _write(ReportEntry(item.nodeid, "deselected"))
 
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:
-    if not report.passed:
-        _record(report, "error" if report.failed else "skipped")
+    if report.skipped:
+        _write(_entry(report, "skipped"))
+
+
+def pytest_exception_interact(call: pytest.CallInfo[Any], report: Any) -> None:
+    if call.excinfo and not _progress.failed:
+        _progress.failed = call.when != "collect"
+        _write(_failure(report, call.excinfo.value))
 
 
 def pytest_runtest_logstart(nodeid: str) -> None:
     """Leave word of the test, in case the process ends in it."""
-    _write(name=nodeid, outcome=None, message="", details="", line=None)
+    _progress.number, _progress.failed, _progress.logged = _progress.number + 1, False, 0
+    _mark("+")
+    _write(ReportEntry(nodeid, None, output=_progress.number))
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
-    if report.failed and report.nodeid not in _failed:
-        _failed.add(report.nodeid)
-        _record(report, "failed" if report.when == "call" else "error")
-    elif (report.skipped or report.when == "call") and report.nodeid not in _failed:
-        _record(report, report.outcome)
+    if not _progress.failed and (report.when == "call" or not report.passed):
+        _write(_failure(report, None) if report.failed else _entry(report, report.outcome))
 
 
-def _record(report: pytest.TestReport | pytest.CollectReport, outcome: str) -> None:
-    message, details, line = "", "", None
-    if isinstance(report.longrepr, tuple):
-        message = report.longrepr[2]
-    elif report.failed:
-        details = _COLOURS.sub("", report.longreprtext)
-        said = re.findall(r"^E {3}(\S.*)", details, re.MULTILINE)
-        message = said[-1 if isinstance(report, pytest.CollectReport) else 0] if said else details
-        lines = re.findall(rf"^{re.escape(report.fspath)}:(\d+)", details, re.MULTILINE)
-        line = int(lines[-1]) if lines else None
-        details += "".join(f"\n\n{title}:\n{text}" for title, text in report.sections)
-    summary = message.strip().partition("\n")[0][:500]
-    _write(name=report.nodeid, outcome=outcome, message=summary, details=details, line=line)
+def pytest_runtest_logfinish() -> None:
+    if not _progress.failed:
+        _mark("-")
 
 
-def _write(**entry: object) -> None:
-    with open(_REPORT, "a") as report:
-        print(json.dumps(entry), file=report)
+def pytest_sessionfinish() -> None:
+    _mark("+")  # what pytest says from here on is no test's output
 
 
-class Notebook(pytest.File):
-    def collect(self) -> Iterator[pytest.Item]:
-        yield Cells.from_parent(self, name="cells", nodeid=self.nodeid)
+@pytest.hookimpl(wrapper=True)
+def pytest_report_teststatus() -> Generator[None, Any, Any]:
+    """Keep pytest's dots out of the tests' output."""
+    status = yield
+    return status and (status[0], "", "")
 
 
-class Cells(pytest.Item):
-    """Passes if every cell of the notebook runs, in a kernel of this very Python."""
+def _entry(report: pytest.TestReport | pytest.CollectReport, outcome: str) -> ReportEntry:
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
+    message = reason.removeprefix("Skipped: ") or getattr(report, "wasxfail", "")
+    seconds = getattr(report, "duration", 0)
+    return ReportEntry(report.nodeid, outcome, message[:500], seconds=seconds)
 
-    def runtest(self) -> None:
-        import nbformat
-        from jupyter_client.kernelspec import KernelSpecManager
-        from jupyter_client.manager import AsyncKernelManager
-        from nbclient import NotebookClient
-        from nbclient.exceptions import CellExecutionError, DeadKernelError
 
-        try:
-            notebook = nbformat.reads(self.path.read_text("utf-8-sig"), as_version=4)
-        except (ValueError, AttributeError, nbformat.ValidationError) as error:
-            pytest.fail(f"This is not a notebook: {error}", pytrace=False)
-        notebook.cells.insert(0, nbformat.v4.new_code_cell(_FIRST_CELL))
-        manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-        reached: list[int] = []
+def _failure(
+    report: pytest.TestReport | pytest.CollectReport, error: BaseException | None
+) -> ReportEntry:
+    entry = _entry(report, "failed" if report.when == "call" else "error")
+    logs = "".join(f"\n\n{title}:\n{text[-MAX_DETAILS // 2 :]}" for title, text in report.sections)
+    entry.details = _shorten(_COLOURS.sub("", report.longreprtext)) + _COLOURS.sub("", logs)
+    entry.output = _progress.number
+    if isinstance(error, SkillError) and isinstance(report.longrepr, str):  # not a Python test
+        message, entry.path, entry.line = error.message, error.path, error.line
+    else:
+        # With chained exceptions, pytest's crash is the last one: the one that ended the test.
+        said = re.findall(r"^E {3}(\S.*)", entry.details, re.MULTILINE) or [entry.details]
+        message = getattr(getattr(report.longrepr, "reprcrash", None), "message", said[-1])
+        lines = re.findall(rf"^{re.escape(report.fspath)}:(\d+)", entry.details, re.MULTILINE)
+        entry.line = int(lines[-1]) if lines else None
+    entry.message = _COLOURS.sub("", message[:1000]).strip().partition("\n")[0][:500]
+    return entry
 
-        def note(cell: Any, cell_index: int) -> None:
-            reached.append(cell_index)
 
-        client = NotebookClient(notebook, manager, on_cell_start=note, startup_timeout=120)
-        try:
-            client.execute(cwd=str(self.path.parent), cleanup_kc=True)
-        except CellExecutionError as error:
-            fault = f"{error.ename}: {error.evalue}\n\n{error.traceback}"
-        except DeadKernelError:
-            fault = "The kernel died."
-        else:
-            return
-        pytest.fail(f"Cell {reached[-1]}: {fault}", pytrace=False)
+def _shorten(text: str) -> str:
+    half = MAX_DETAILS // 2
+    if len(text) <= MAX_DETAILS:
+        return text
+    return f"{text[:half]}\n[{len(text) - MAX_DETAILS:,} characters are dropped.]\n{text[-half:]}"
 
-    def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.path.name
+
+def _mark(sign: str) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(ValueError, OSError):  # a test has closed it
+            stream.flush()
+    os.write(_OUTPUT, f"{_JOB.mark}{sign}".encode())
+
+
+def _write(entry: ReportEntry) -> None:
+    with open(_JOB.report, "a") as report:
+        print(json.dumps(asdict(entry)), file=report)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from jupyter_skills import errors
 from jupyter_skills.authoring.check.checker import Checker
-from jupyter_skills.authoring.testing.runner import has_tests
+from jupyter_skills.authoring.testing.files import has_tests
 from jupyter_skills.commands.facts import Facts
 from jupyter_skills.commands.verbs.show import describe
 from jupyter_skills.interpreter.exports import import_line
