@@ -1,20 +1,22 @@
-"""Applies the safe repairs to a skill's files: through the gate, if it is in a workspace."""
+"""Applies the safe repairs to a skill's files, through the gate."""
 
-import os
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.check.fixing.repairs import repair
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.changes.diffs import diff
 from jupyter_skills.changes.gate import Gate, skill_contents
-from jupyter_skills.errors import ConflictError, Problem, SkillError
+from jupyter_skills.errors import Problem, SkillError
 from jupyter_skills.skill.files import MANIFEST, File
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill, SkillLocation
-from jupyter_skills.sources import disk
 from jupyter_skills.sources.source import Edit, version_of
+from jupyter_skills.workspace import Workspace
 
 
 @dataclass
@@ -33,21 +35,35 @@ def fix(
     """Repair those of a skill's problems whose remedy is beyond doubt, as part of one `act`."""
     home = skill.home
     done = Fix(home.location)
+    is_misnamed = any(problem.code == "manifest-name" for problem in problems)
     try:
-        for edit, codes in _edits(skill, problems, catalog):
-            _write(home, edit, gate, act)
-            done.codes += codes
-            done.diff += diff([edit], home.location)
-        is_misnamed = any(problem.code == "manifest-name" for problem in problems)
-        if is_misnamed and MANIFEST not in home.files.fingerprints():
-            _rename(home, gate, act)
-            done.codes.append("manifest-name")
-            done.diff += f"rename from {home.locate()}\nrename to {home.locate(MANIFEST)}\n"
+        edits = list(_edits(skill, problems, catalog))
+        is_misnamed = is_misnamed and MANIFEST not in home.files.fingerprints()
+        if not edits and not is_misnamed:
+            return done
+        with nullcontext((gate, home.path)) if gate else _visiting(home) as (through, path):
+            for edit, codes in edits:
+                assert edit.before
+                assert edit.after
+                file, seen = f"{path}/{edit.name}", edit.before.version
+                through.write(file, edit.after.data, expected=seen, approved=True, act=act)
+                done.codes += codes
+                done.diff += diff([edit], home.location)
+            if is_misnamed:
+                _rename(through, path, home.manifest, act)
+                done.codes.append("manifest-name")
+                done.diff += f"rename from {home.locate()}\nrename to {home.locate(MANIFEST)}\n"
     except SkillError as error:
         done.refused = error.message
-    except OSError as error:
-        done.refused = f"This cannot be changed: {error.strerror}."
     return done
+
+
+@contextmanager
+def _visiting(home: SkillLocation) -> Iterator[tuple[Gate, str]]:
+    """A gate for a skill that is in no source, and its path there. Its history is not kept."""
+    with TemporaryDirectory(prefix="jupyter-skills-") as state, Workspace(state) as workspace:
+        view = workspace.with_folder(Path(str(home.disk_path)).resolve())
+        yield view.gate, list(view.sources.values())[-1].path
 
 
 def _edits(
@@ -79,25 +95,9 @@ def _may_name(skill: Skill, catalog: Catalog) -> bool:
     return not any(spec in data for each in importers for data in Bundle(each.home).data.values())
 
 
-def _write(home: SkillLocation, edit: Edit, gate: Gate | None, act: str) -> None:
-    name, before, after, _ = edit
-    assert before
-    assert after
-    if gate:
-        path = f"{home.path}/{name}"
-        gate.write(path, after.data, expected=before.version, approved=True, act=act)
-    elif home.files.read(name) != before:
-        raise ConflictError("This has just changed. Check it again.")
-    else:
-        disk.put(os.path.realpath(f"{home.disk_path}/{name}"), after)
-
-
-def _rename(home: SkillLocation, gate: Gate | None, act: str) -> None:
-    if not gate:
-        os.rename(f"{home.disk_path}/{home.manifest}", f"{home.disk_path}/{MANIFEST}")
-        return
-    files: dict[str, File] = skill_contents(*gate.mounts.resolve(home.path))
+def _rename(gate: Gate, path: str, manifest: str, act: str) -> None:
+    files: dict[str, File] = skill_contents(*gate.mounts.resolve(path))
     version = version_of(files)
-    files[MANIFEST] = files.pop(home.manifest)
+    files[MANIFEST] = files.pop(manifest)
     # Any action but a write would count as a person having seen what an agent wrote in the file.
-    gate.replace(home.path, files, action="write", expected=version, act=act)
+    gate.replace(path, files, action="write", expected=version, act=act)
