@@ -120,15 +120,15 @@ def _aim(workspace: Workspace, skill: Skill | BrokenSkill, to: str | None) -> Co
         raise SkillError("Name the source to publish to, with `--to`.")
     target = workspace.gate.mounts.source(to or origin.partition("/")[0])
     names = {
-        folder: other.name
+        folder: other.own_name
         for other in workspace.skills.all
         if (folder := relative(other.path, target.path)) is not None
     }
     forked = relative(fork.origin, target.path) if fork else None
-    namesakes = [folder for folder in names if names[folder] == skill.name]
+    namesakes = [folder for folder in names if names[folder] == skill.own_name]
     if namesakes:
         folder = forked if forked in namesakes else namesakes[0]
-    elif skill.name != skill.home.folder_name and (fork or skill.home.folder_name in names):
+    elif skill.own_name != skill.home.folder_name and (fork or skill.home.folder_name in names):
         folder = folder_for(skill)  # it has been renamed
     else:
         folder = skill.home.folder_name if forked is None or forked in names else forked

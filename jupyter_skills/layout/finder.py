@@ -8,7 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from jupyter_skills.errors import Problem
-from jupyter_skills.layout.plugins import MARKETPLACES, PLUGIN_MANIFESTS, Manifests
+from jupyter_skills.layout.plugins import MARKETPLACES, PLUGIN_MANIFESTS, DiskTree, Manifests
 from jupyter_skills.layout.search import Search, search
 from jupyter_skills.skill.files import Fingerprint, is_manifest
 from jupyter_skills.sources import disk
@@ -66,7 +66,7 @@ class Layout:
             for name, path in known.items()
             if os.path.isdir(root / path)
         }
-        manifests = Manifests(root)
+        manifests = Manifests(DiskTree(root))
         self.problems: list[Problem] = manifests.problems
         self._taken = [str(spec.path) for spec in specs.values()]
         defaults = {name: specs.pop(name) for name in DEFAULT_SOURCES if name in specs}

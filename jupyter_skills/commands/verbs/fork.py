@@ -20,8 +20,11 @@ def run(workspace: Workspace, args: Namespace) -> Changes:
         message = "There is no personal source. Name one with `--to`, or set one up with `init`."
         raise UsageError(message)
     change = fork(workspace, skill, to)
-    winner = workspace.find(skill.name)
-    effect = f"It shadows {skill.path}."
-    if winner.path != change.path:
+    copy = workspace.find(change.path)
+    if winner := workspace.skills.shadowed_by(copy):
         effect = f"{winner.path} still wins, as its source comes later in skills.yaml."
+    elif copy.name == skill.name:
+        effect = f"It shadows {skill.path}."
+    else:  # the original has a plugin's name before its own
+        effect = f"The copy is named {copy.name}."
     return Changes.of(f"Forked {skill.name} to {change.path}. {effect}", [change], diff=False)

@@ -15,9 +15,8 @@ from jupyter_skills.distribution.origins.offer import Offer
 from jupyter_skills.distribution.origins.origin import SkillOrigin
 from jupyter_skills.distribution.origins.snapshot import Snapshot
 from jupyter_skills.errors import LimitError, NotFoundError, SkillError
-from jupyter_skills.skill.files import File
+from jupyter_skills.layout.plugins import DiskTree
 from jupyter_skills.skill.model import BrokenSkill, Skill
-from jupyter_skills.sources import disk
 from jupyter_skills.sources.paths import relative
 
 
@@ -75,7 +74,7 @@ def _snapshot_offer(origin: SkillOrigin, snapshot: Snapshot, commit: str | None)
     skills: list[Skill | BrokenSkill] = [*found.skills, *found.broken]
     paths = {relative(skill.home.path, snapshot.path) or "": skill for skill in skills}
     submodules = [path for path, member in snapshot.members.items() if member.kind == "submodule"]
-    return Offer(origin, paths, snapshot.read, snapshot.resolve, commit, submodules)
+    return Offer(origin, paths, snapshot, snapshot.resolve, commit, submodules)
 
 
 def _folder_offer(origin: SkillOrigin) -> Offer:
@@ -94,13 +93,8 @@ def _folder_offer(origin: SkillOrigin) -> Offer:
         if paths.setdefault(os.path.realpath(manifest.parent), path) == path:
             skills[path] = skill
 
-    def read(path: str, limit: int) -> File:
-        if file := disk.read(str(top / path), limit, path):
-            return file
-        raise NotFoundError("There is no such file.", path=path)
-
     def resolve(path: str) -> str | None:
         real = os.path.realpath(top / path)
         return paths.get(real, relative(Path(real).as_posix(), top.as_posix()))
 
-    return Offer(origin, skills, read, resolve, rules=IgnoreRules())
+    return Offer(origin, skills, DiskTree(top), resolve, rules=IgnoreRules())

@@ -1,8 +1,6 @@
 """The skills that an origin holds, and the choice among them."""
 
-import json
 import logging
-import os
 import posixpath
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,10 +11,9 @@ from jupyter_skills.distribution.contents import Contents, read_contents
 from jupyter_skills.distribution.ignore import IgnoreRules
 from jupyter_skills.distribution.origins.origin import SkillOrigin
 from jupyter_skills.errors import NotFoundError, SkillError, did_you_mean
-from jupyter_skills.layout.plugins import MARKETPLACES, PLUGIN_MANIFESTS
-from jupyter_skills.skill.files import File
+from jupyter_skills.layout.plugins import FileTree, Manifests
 from jupyter_skills.skill.model import BrokenSkill, Skill
-from jupyter_skills.sources.paths import join, parents, within
+from jupyter_skills.sources.paths import join, within
 
 MAX_LISTED = 30
 
@@ -29,8 +26,7 @@ class Offer:
 
     origin: SkillOrigin
     skills: dict[str, Skill | BrokenSkill]
-    read: Callable[[str, int], File]
-    """Reads any file of the origin, within a limit."""
+    tree: FileTree
     resolve: Callable[[str], str | None]
     """Follows the links on a path."""
     commit: str | None = None
@@ -130,30 +126,9 @@ class Offer:
 
     def _plugin(self, path: str) -> str | None:
         """The plugin that a skill belongs to: by its manifest, or by the folder of its `skills`."""
-        for folder in [path, *reversed(parents(path))]:
-            for file in PLUGIN_MANIFESTS:
-                if isinstance(name := self._json(join(folder, file)).get("name"), str):
-                    return name
-            if folder in self._marketplace:
-                return self._marketplace[folder]
-        return posixpath.basename(path.rpartition("/skills/")[0]).lstrip(".") or None
+        by_folder = posixpath.basename(path.rpartition("/skills/")[0]).lstrip(".")
+        return self._manifests.owner(path) or by_folder or None
 
     @cached_property
-    def _marketplace(self) -> dict[str, str]:
-        """The plugin that the marketplace's manifest gives to each folder."""
-        folders = {}
-        plugins = self._json(MARKETPLACES[0]).get("plugins")
-        for plugin in plugins if isinstance(plugins, list) else ():
-            if isinstance(plugin, dict) and isinstance(source := plugin.get("source"), str):
-                listed = plugin.get("skills")
-                for skill in listed if isinstance(listed, list) else ["."]:
-                    folders[os.path.normpath(f"{source}/{skill}")] = str(plugin.get("name"))
-        return folders
-
-    def _json(self, path: str) -> dict[str, object]:
-        try:
-            value = json.loads(self.read(path, 2**20).data)
-        except (SkillError, ValueError, RecursionError) as error:
-            _log.debug("%s names no plugin: %s", path, error)
-            return {}
-        return value if isinstance(value, dict) else {}
+    def _manifests(self) -> Manifests:
+        return Manifests(self.tree)

@@ -43,7 +43,7 @@ class Snapshot(Readable):
     """The `members` by path, which people know as `shown`. Its top folder is called `name`."""
 
     def __init__(self, members: Mapping[str, Member], name: str, shown: str) -> None:
-        self.name = name
+        self.name = self.top_name = name
         self.path = shown
         self.members = members
         self._children: dict[str, dict[str, None]] = {"": {}}
@@ -76,6 +76,16 @@ class Snapshot(Readable):
             raise self.missing(name)
         check_size(member.size, limit, self.locate(name))
         return File(member.read(), member.kind == "program")
+
+    def file(self, path: str, limit: int) -> File | None:
+        return self.read(path, limit) if self._member(path) else None
+
+    def is_folder(self, path: str) -> bool:
+        return self.resolve(path) in self._children
+
+    def leads_out(self, path: str) -> bool:
+        """Never, as links are followed in the listing alone."""
+        return False
 
     def plain_files(self, folder: str) -> dict[str, File]:
         """Every file below a folder that is no link, unlisted ones too, within a skill's limit."""
