@@ -7,15 +7,16 @@ from jupyter_skills.errors import did_you_mean
 
 _LISTED = """
     altered-value broken-link byte-order-mark comment-in-value cut-off-change damaged-state
-    duplicate-key encoding entrypoint file-name grouping-folder import import-not-installed
-    invalid-value invisible-unicode leading-blank lfs-pointer limit local-path long-body
-    manifest-name memory merge-conflict metadata-structure missing-description missing-export
-    missing-file missing-global missing-name missing-script missing-source missing-store name-format
-    name-mismatch nested-skill newer-python no-final-newline no-frontmatter nondeterministic
-    not-packed not-runnable outside-file outside-link plugin-manifest renamed-source secret shadowed
-    shell-line-ends similar-description source-unavailable stock-differs syntax too-long tools-list
-    tools-split unclosed-frontmatter unknown-key unquoted-value unreadable upload-refused
-    vague-description wrong-type yaml-anchor yaml-syntax
+    declaration duplicate-key encoding entrypoint file-name grouping-folder import
+    import-not-installed invalid-value invisible-unicode leading-blank lfs-pointer limit local-path
+    long-body manifest-name memory merge-conflict metadata-structure missing-description
+    missing-export missing-file missing-global missing-name missing-program missing-script
+    missing-source missing-store name-format name-mismatch nested-skill newer-python
+    no-final-newline no-frontmatter nondeterministic not-packed not-runnable outside-file
+    outside-link plugin-manifest renamed-source secret shadowed shell-line-ends similar-description
+    source-unavailable stock-differs syntax too-long tools-list tools-split unclosed-frontmatter
+    unknown-key unquoted-value unreadable upload-refused vague-description wrong-type yaml-anchor
+    yaml-syntax
 """
 CODES = frozenset(_LISTED.split())
 

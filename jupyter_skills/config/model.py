@@ -1,6 +1,8 @@
 """What `skills.yaml` can say. Each field is a key of the file."""
 
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from jupyter_skills.changes.rules import Rule
@@ -29,6 +31,12 @@ class SandboxConfig:
     output_kb: int = 1024
     env: tuple[str, ...] = ()
     """The names of the variables that scripts are given."""
+    tools: tuple[str, ...] = ()
+    """More folders of programs, which scripts can read and have on their PATH."""
+
+    def tool_folders(self, root: Path) -> list[Path]:
+        """The folders of `tools`, of which a relative one starts at the workspace's `root`."""
+        return [root / os.path.expanduser(folder) for folder in self.tools]
 
 
 @dataclass(frozen=True)

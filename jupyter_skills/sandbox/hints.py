@@ -3,6 +3,7 @@
 import re
 import sys
 
+from jupyter_skills.sandbox.environments import known
 from jupyter_skills.sandbox.run import Status
 
 _PYTHON = re.compile(r"No module named '?(\w+)'?$", re.MULTILINE)
@@ -37,6 +38,25 @@ _PROGRAMS = {
     "rg": "ripgrep",
     "soffice": "LibreOffice",
 }
+
+
+def advice(kind: str, name: str, skill: str, text: str) -> tuple[str | None, str]:
+    """The package that brings a module or a program, if it is known, and what to do about it.
+
+    Args:
+        kind: `python`, `npm` or `program`.
+        name: What is missing.
+        skill: The name of the skill that needs it.
+        text: All that the skill says.
+    """
+    if kind == "program":
+        package = known.PROGRAMS.get(name)
+        return package, f"Install {package or 'it'}, or add its folder to `sandbox.tools`."
+    package = (known.npm_package if kind == "npm" else known.python_package)(name, text)
+    command = f"`%skills deps {skill} --add {'npm:' * (kind == 'npm')}{package or 'PACKAGE'}`"
+    if package:
+        return package, f"Declare it with {command}."
+    return None, f"Find out which package brings it, and declare that with {command}."
 
 
 def missing_dependency(output: str, status: Status) -> list[str]:

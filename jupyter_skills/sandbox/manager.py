@@ -12,7 +12,7 @@ from jupyter_skills.cancel import Cancelled, CancelScope
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import SandboxConfig
 from jupyter_skills.context import RunContext
-from jupyter_skills.errors import SkillError, UnavailableError
+from jupyter_skills.errors import ConfigError, SkillError, UnavailableError
 from jupyter_skills.resources import Resources
 from jupyter_skills.sandbox import scripts, transfers
 from jupyter_skills.sandbox.base import CommandOutcome, Sandbox
@@ -186,13 +186,27 @@ class Sandboxes:
             return Status(type(self._passed_in).__name__, None, env)
         if config.provider != "daytona":
             provider = choice.choose(config.provider, probe)
-            return Status(provider, config.network, env, tried=choice.is_probed(provider))
+            tried = choice.is_probed(provider)
+            return Status(provider, config.network, env, tried=tried, tools=self._tools(config))
         if find_spec("langchain_daytona") is None:
             raise UnavailableError(
                 "skills.yaml asks for Daytona, which is an extra. Install it in the kernel's "
                 'environment: pip install langchain-daytona "daytona<1"'
             )
         return Status("daytona", config.network, env)
+
+    def _tools(self, config: SandboxConfig) -> tuple[str, ...]:
+        folders = config.tool_folders(self._root)
+        private = [path.resolve() for path in (Path.home(), self._root, *self._sources())]
+        for folder in folders:
+            if not folder.is_dir():
+                raise ConfigError(f"`sandbox.tools` names {folder}, which is not a folder.")
+            if any(path.is_relative_to(folder.resolve()) for path in private):
+                raise ConfigError(
+                    f"`sandbox.tools` names {folder}, which holds your home folder, the workspace "
+                    "or its skills. Name only the folder that has the programs."
+                )
+        return tuple(os.path.abspath(folder) for folder in folders)
 
     def _key(self, tenant: Tenant, status: Status) -> Hashable:
         """Tenants share a sandbox only as far as sandboxes are scarce."""
@@ -214,4 +228,5 @@ class Sandboxes:
 
             return ManagedDaytona(bool(status.network))
         private = [self._root, *self._sources()]
-        return LocalSandbox(str(status.provider), private, bool(status.network))
+        tools = [Path(folder) for folder in status.tools]
+        return LocalSandbox(str(status.provider), private, bool(status.network), tools)

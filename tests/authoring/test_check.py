@@ -112,7 +112,7 @@ Set API_KEY=your-api-key-goes-here-0123456789. 👩‍🔬 می‌خواهم
 """
     files = {
         "references/my guide.md": "[Back](../SKILL.md)\n",
-        "scripts/a.py": "\ufeffimport anything_at_all\r\n",
+        "scripts/a.py": "\ufeffimport yaml\r\n",
         "scripts/a.sh": "shopt -s extglob\nls !(a)\n",
         "scripts/a.js": "#!/usr/bin/env node\nif (!module) return;\n",
         "index.ts": "import type { A } from 'pkg';\nexport const day = (t: A) => new Date(t);\n",

@@ -11,6 +11,7 @@ from jupyter_skills.authoring.check.references import ReferenceChecker, check_le
 from jupyter_skills.authoring.check.syntax import SAMPLES, check_syntax, excused
 from jupyter_skills.authoring.check.text import check_text
 from jupyter_skills.authoring.check.verdicts import stock, upload
+from jupyter_skills.authoring.dependencies.needs import check_dependencies
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.config.codes import ignores
 from jupyter_skills.errors import Problem, Severity
@@ -60,6 +61,7 @@ class Checker:
         self._catalog = catalog
         self._descriptions = DescriptionChecker(catalog)
         self._parser = workspace.interpreter.parser
+        self._tools = workspace.config.sandbox.tool_folders(workspace.root)
         self.ignore = (*workspace.config.check.ignore, *ignore)
 
     def catalog(self) -> Catalog:
@@ -112,6 +114,7 @@ class Checker:
                 yield excused(bundle, name, problem, "warning") if name else problem
             yield from check_determinism(bundle, reached)
         yield from check_syntax(skill, bundle, reached, self._parser)
+        yield from check_dependencies(skill, bundle, self._tools, reached)
 
     def _owner(self, path: str) -> str | None:
         return self._owners.get(path)

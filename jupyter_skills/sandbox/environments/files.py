@@ -1,6 +1,7 @@
 """Reading the files in which a skill declares packages."""
 
 import json
+import logging
 import posixpath
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -11,6 +12,10 @@ from typing import Any
 from jupyter_skills.errors import SkillError
 from jupyter_skills.skill.files import decode
 from jupyter_skills.skill.model import Skill
+
+_LONGEST_SEARCHED = 2**20
+
+_log = logging.getLogger(__name__)
 
 
 class DeclarationError(SkillError):
@@ -31,6 +36,14 @@ class DeclarationFiles:
             return b""
         replaced = self._replaced.get(name)
         return self.skill.files.read(name).data if replaced is None else replaced
+
+    def glance(self, name: str) -> str:
+        """A file's text for a search, or "" if it is large or cannot be read."""
+        try:
+            return self.skill.files.read(name, _LONGEST_SEARCHED).data.decode(errors="replace")
+        except SkillError as error:
+            _log.debug("A file is not searched: %s", error)
+            return ""
 
     def text(self, name: str) -> str:
         return decode(self.data(name), self.skill.locate(name))

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
@@ -41,7 +41,7 @@ class ReadAllowlist:
     Python from listing them.
     """
 
-    def __init__(self, private: Iterable[Path], network: bool, tools: Iterable[Path] = ()) -> None:
+    def __init__(self, private: Iterable[Path], network: bool, tools: Sequence[Path] = ()) -> None:
         home = Path.home()
         folders = (*private, home, home / ".local/share", Path(tempfile.gettempdir()))
         real = (folder.resolve() for folder in folders)
@@ -51,8 +51,7 @@ class ReadAllowlist:
         self.packages: dict[str, Path] = {}
         """Packages whose folder is out of reach, so that they must be offered from another."""
         self.python_path: list[str] = []
-        self.programs: list[str] = []
-        """The folders of `tools` that belong on PATH."""
+        self.programs = program_folders(tools)
         self.node = _node()
         self.node_modules = self.node.parent.parent / "lib/node_modules" if self.node else None
 
@@ -72,9 +71,7 @@ class ReadAllowlist:
         """Take a folder of programs, or a prefix such as a conda environment, or its `bin`."""
         if folder.name == "bin" and (folder.parent / "conda-meta").is_dir():
             folder = folder.parent
-        is_prefix = (folder / "bin").is_dir()
-        self.programs.append(str(folder / "bin" if is_prefix else folder))
-        if not is_prefix:
+        if not (folder / "bin").is_dir():
             return [folder]
         if (folder / "conda-meta").is_dir() or self._holds_private(folder.resolve()):
             return [folder / name for name in (*_IN_PREFIX, "share", "fonts", "etc/fonts")]
@@ -146,6 +143,12 @@ class ReadAllowlist:
                 self.links[real] = os.readlink(real)
                 real = self._follow(real.parent / self.links[real])
         return real
+
+
+def program_folders(tools: Iterable[Path]) -> list[str]:
+    """The PATH of a local sandbox that is given these folders of programs."""
+    own = (folder / "bin" if (folder / "bin").is_dir() else folder for folder in tools)
+    return [*map(str, own), os.path.dirname(sys.executable), *SYSTEM_PATH]
 
 
 def _children(folder: Path) -> list[Path]:

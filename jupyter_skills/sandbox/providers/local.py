@@ -22,7 +22,7 @@ from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.sandbox.guest import folders
 from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, HOME, KIT, SKILLS, WORK, Job, Task
 from jupyter_skills.sandbox.providers import confinement
-from jupyter_skills.sandbox.providers.allowlist import SYSTEM_PATH, ReadAllowlist
+from jupyter_skills.sandbox.providers.allowlist import ReadAllowlist
 from jupyter_skills.sandbox.run import Command, readable
 from jupyter_skills.skill.model import Skill
 
@@ -140,9 +140,7 @@ class LocalSandbox(Sandbox):
     def _environment(self, reach: ReadAllowlist) -> dict[str, str]:
         kit = self.base + KIT
         env = {
-            "PATH": os.pathsep.join(
-                [*reach.programs, os.path.dirname(sys.executable), *SYSTEM_PATH]
-            ),
+            "PATH": os.pathsep.join(reach.programs),
             "PYTHONPATH": os.pathsep.join([*reach.python_path, f"{kit}/packages"]),
             "PYTHONUSERBASE": site.getuserbase(),
             "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",

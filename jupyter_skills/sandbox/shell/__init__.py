@@ -1,0 +1,1 @@
+"""Making a command work as a skill writes it."""
