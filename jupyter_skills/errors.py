@@ -1,7 +1,9 @@
 """The errors that a user can cause, and the problems that are reported without raising."""
 
 import difflib
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -76,6 +78,15 @@ class Problem:
     def __str__(self) -> str:
         where = place(self.path, self.line)
         return visible(f"{where}: {self.severity}: {self.message} [{self.code}]")
+
+
+@contextmanager
+def logging_suppress(log: logging.Logger, what: str, *kinds: type[Exception]) -> Iterator[None]:
+    """As `contextlib.suppress`, but the debug log says `what` was given up, and the cause."""
+    try:
+        yield
+    except kinds as error:
+        log.debug("%s: %r", what, error)
 
 
 def place(path: str, line: int | None) -> str:

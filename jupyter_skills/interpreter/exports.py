@@ -1,11 +1,11 @@
 """What an entrypoint exports, read from its text. Nothing of the skill runs."""
 
 import keyword
-from contextlib import suppress
+import logging
 from dataclasses import replace
 
 from jupyter_skills.catalog.view import SkillView
-from jupyter_skills.errors import SkillError
+from jupyter_skills.errors import SkillError, logging_suppress
 from jupyter_skills.interpreter.javascript import outline as javascript
 from jupyter_skills.interpreter.outline import Export, Outline, Reference
 from jupyter_skills.interpreter.python import outline as python
@@ -15,12 +15,14 @@ from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 
 __all__ = ["Export", "exports", "exports_of", "import_line"]
 
+_log = logging.getLogger(__name__)
+
 
 def exports(skill: Skill, view: SkillView | None = None) -> list[Export]:
     """List what a skill exports, as far as can be read. `view` finds what other skills lend it."""
     if skill.entrypoint:
         resolver = Resolver(view)
-        with suppress(SkillError):
+        with logging_suppress(_log, f"Cannot list the exports of {skill.name}", SkillError):
             return exports_of(resolver.entry(skill), resolver)
     return []
 
@@ -38,7 +40,8 @@ def import_line(skill: Skill, view: SkillView | None = None) -> str | None:
 
 def exports_of(module: Module, resolver: Resolver) -> list[Export]:
     """List what any module exports."""
-    with suppress(RecursionError):  # hundreds of modules, each passing on the next one's exports
+    # Hundreds of modules may each pass on the next one's exports.
+    with logging_suppress(_log, f"Cannot list the exports of {module.path}", RecursionError):
         return list(_collect(module, resolver, {}).values())
     return []
 
@@ -52,7 +55,7 @@ def _collect(
     is_python = module.language == "python"
 
     def lent(spec: str) -> dict[str, Export]:
-        with suppress(SkillError):
+        with logging_suppress(_log, f"Cannot follow {spec!r} from {module.path}", SkillError):
             if not is_python:
                 return _collect(resolver.resolve_javascript(module, spec), resolver, seen)
             if other := resolve_import(resolver, module, spec):

@@ -8,7 +8,7 @@ from jupyter_skills.config import InterpreterConfig
 from jupyter_skills.interpreter.javascript.engine import Engine
 from jupyter_skills.interpreter.javascript.entrypoint import JavaScriptEntrypoint
 from jupyter_skills.interpreter.javascript.session import Session
-from jupyter_skills.interpreter.module import Entrypoint, Link, SkillModule
+from jupyter_skills.interpreter.module import Entrypoint, ExportLink, SkillModule
 from jupyter_skills.interpreter.packages import Packages
 from jupyter_skills.interpreter.python.entrypoint import PythonEntrypoints
 from jupyter_skills.interpreter.python.runner import LocalPython
@@ -50,7 +50,7 @@ class Interpreter:
         """Import the entrypoint of the skill `@/skills/NAME`, or `NAME`."""
         skill = Resolver(self.view).find(spec)
         name = skill.name
-        link = Link(lambda: self._current(name))
+        link = ExportLink(lambda: self._current(name))
         link.current()
         module = self._modules.setdefault(name, SkillModule(IMPORT_PREFIX + name, link))
         vars(module)["__doc__"] = skill.description

@@ -2,14 +2,16 @@
 
 import functools
 import inspect
+import logging
 from collections.abc import Callable
-from contextlib import suppress
 from types import ModuleType
 from typing import Any, Protocol
 
-from jupyter_skills.errors import SkillError, did_you_mean
+from jupyter_skills.errors import SkillError, did_you_mean, logging_suppress
 from jupyter_skills.interpreter.errors import ConversionError, NoExportError
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
+
+_log = logging.getLogger(__name__)
 
 Keys = tuple[str, ...]
 """Leads from a module to one of its exports, and on into an exported object."""
@@ -35,7 +37,7 @@ class Entrypoint(Protocol):
     def close(self) -> None: ...
 
 
-class Link:
+class ExportLink:
     """Reaches a skill's exports as they are now."""
 
     def __init__(self, current: Callable[[], tuple[Skill, Entrypoint]], keys: Keys = ()) -> None:
@@ -49,7 +51,7 @@ class Link:
     def get(self, name: str) -> Any:
         value = self._look_up(name)
         if value is NAMESPACE:
-            return SkillModule(name, Link(self.current, (*self._keys, name)))
+            return SkillModule(name, ExportLink(self.current, (*self._keys, name)))
         if not (inspect.isroutine(value) or isinstance(value, functools.partial)):
             return value
         if name not in self._functions:
@@ -60,7 +62,7 @@ class Link:
         """All exports, less constants that Python cannot hold, such as a regular expression."""
         found = {}
         for name in self.names():
-            with suppress(ConversionError):
+            with logging_suppress(_log, f"The export {name} is left out", ConversionError):
                 found[name] = self.get(name)
         return found
 
@@ -86,12 +88,18 @@ class Link:
         return function
 
 
+def is_export(value: object) -> bool:
+    """Whether a value is a skill's module, or a function that was imported from one."""
+    is_function = inspect.isfunction(value) and value.__globals__ is globals()
+    return is_function or isinstance(value, SkillModule)
+
+
 class SkillModule(ModuleType):
     """A skill's exports. Each use looks for edits first, as does each call of its functions."""
 
-    __link__: Link
+    __link__: ExportLink
 
-    def __init__(self, name: str, link: Link, doc: str | None = None) -> None:
+    def __init__(self, name: str, link: ExportLink, doc: str | None = None) -> None:
         super().__init__(name, doc)
         vars(self)["__link__"] = link
 
@@ -109,7 +117,7 @@ class SkillModule(ModuleType):
         del self.__link__.current()[1].variables()[name]
 
     def __dir__(self) -> list[str]:
-        with suppress(SkillError):  # Tab is no place to report a broken edit
+        with logging_suppress(_log, f"No names to complete in {self.__name__}", SkillError):
             return self.__link__.names()
         return []
 

@@ -1,15 +1,17 @@
 """The packages that an entrypoint declares. What installs them is imported only if it is needed."""
 
+import logging
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from jupyter_skills.errors import SkillError
+from jupyter_skills.errors import SkillError, logging_suppress
 from jupyter_skills.interpreter.javascript.bundle import PackageBundle
 from jupyter_skills.interpreter.resolver import Module, Resolver
 
 if TYPE_CHECKING:
     from jupyter_skills.sandbox.environments import Environments
+
+_log = logging.getLogger(__name__)
 
 
 def _default_environments() -> "Environments":
@@ -38,8 +40,8 @@ class Packages:
         from jupyter_skills.sandbox.environments.declarations import python_declaration
 
         declaration = python_declaration(entry.skill, [entry.name])
-        for name in ["requirements.txt", *declaration.files]:
-            with suppress(SkillError):  # a file that is no module, such as one in UTF-16
+        for name in ["requirements.txt", "pyproject.toml", *declaration.files]:
+            with logging_suppress(_log, f"Edits of {name} are not followed", SkillError):
                 resolver.read(entry.skill, name)
         return bool(declaration.requirements)
 

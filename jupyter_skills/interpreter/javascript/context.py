@@ -2,16 +2,16 @@
 
 import itertools
 import json
+import logging
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import InterpreterConfig
-from jupyter_skills.errors import LimitError, SkillError
+from jupyter_skills.errors import LimitError, SkillError, logging_suppress
 from jupyter_skills.interpreter.errors import ScriptError, SkillImportError, SkillSyntaxError
 from jupyter_skills.interpreter.javascript import values
 from jupyter_skills.interpreter.javascript.bundle import Bundler, is_package
@@ -24,6 +24,8 @@ from jupyter_skills.interpreter.python.runner import CallResult, PythonRunner
 from jupyter_skills.interpreter.resolver import Module, Resolver
 from jupyter_skills.sandbox.guest.call import error_text
 from jupyter_skills.skill.model import IMPORT_PREFIX
+
+_log = logging.getLogger(__name__)
 
 MAX_OUTPUT = 2**20
 
@@ -212,7 +214,7 @@ class Heap:
         if module.language == "python" and self._python:
             for file in module.skill.files.fingerprints():
                 if file.endswith(".py"):  # read only so that an edit is noticed
-                    with suppress(SkillError):
+                    with logging_suppress(_log, f"Edits of {file} are not followed", SkillError):
                         graph.resolver.read(module.skill, file)
             source = python_module(spec, self._shown(self._python.describe(module.skill)))
         elif module.language is None:

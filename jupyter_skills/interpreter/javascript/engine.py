@@ -1,5 +1,6 @@
 """Keeps the child process that runs JavaScript, and holds it to the time limit."""
 
+import logging
 import marshal
 import os
 import subprocess
@@ -8,12 +9,14 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any
 
-from jupyter_skills.errors import UnavailableError
+from jupyter_skills.errors import UnavailableError, logging_suppress
+
+_log = logging.getLogger(__name__)
 
 START_SECONDS = 120  # the first start on a machine compiles the engine
 GRACE_SECONDS = 1  # for a run to stop by itself, which a loop of heavy built-ins does not
@@ -172,7 +175,7 @@ def _stop(child: Child) -> str:
     try:
         if child.kill.alive:
             child.send("stop", None)
-            with suppress(UnavailableError):
+            with logging_suppress(_log, "The engine did not answer a stop", UnavailableError):
                 answer = _converse(child, GRACE_SECONDS, _ignore)
     finally:
         if len(answer) < 2 or answer[0] not in ("value", "error", "pending"):
@@ -181,7 +184,7 @@ def _stop(child: Child) -> str:
 
 
 def _listen(stream: IO[bytes], inbox: SimpleQueue[Message]) -> None:
-    with stream, suppress(EOFError, OSError, ValueError):
+    with stream, logging_suppress(_log, "The engine's output ended", EOFError, OSError, ValueError):
         while True:
             inbox.put(marshal.load(stream))
     inbox.put(("crashed", "it was closed or killed"))
@@ -192,7 +195,7 @@ def _kill(process: "subprocess.Popen[bytes]", listener: threading.Thread, owner:
         return
     process.kill()
     process.wait()
-    with suppress(OSError):
+    with logging_suppress(_log, "The engine's input did not close", OSError):
         assert process.stdin is not None
         process.stdin.close()
     if listener is not threading.current_thread():

@@ -5,16 +5,16 @@ the author's lines.
 """
 
 import json
+import logging
 import os
 import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from jupyter_skills.errors import SkillError, UnavailableError
+from jupyter_skills.errors import SkillError, UnavailableError, logging_suppress
 from jupyter_skills.interpreter.errors import SkillImportError
 from jupyter_skills.interpreter.javascript.bundle import PackageBundle, is_package
 from jupyter_skills.interpreter.javascript.imports import imports
@@ -22,6 +22,8 @@ from jupyter_skills.interpreter.resolver import Module, Resolver
 from jupyter_skills.sandbox.environments import Environments
 from jupyter_skills.sandbox.environments.cache import cache_folder, digest
 from jupyter_skills.sandbox.environments.declarations import NodeDeclaration, node_declaration
+
+_log = logging.getLogger(__name__)
 
 _OPTIONS = [
     "--bundle",
@@ -96,7 +98,7 @@ def _imported(resolver: Resolver) -> Iterator[tuple[Module, str]]:
             if is_package(spec):
                 yield module, spec
                 continue
-            with suppress(SkillError):  # it is raised when the engine comes to that import
+            with logging_suppress(_log, f"An import of {spec!r} will fail", SkillError):
                 if (reached := resolver.resolve_javascript(module, spec)) not in modules:
                     modules.append(reached)
 

@@ -1,17 +1,20 @@
 """The top level of a Python module, read without running it."""
 
 import ast
+import logging
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 from types import CodeType
 
+from jupyter_skills.errors import logging_suppress
 from jupyter_skills.interpreter.errors import SkillSyntaxError
 from jupyter_skills.interpreter.outline import Export, Outline, Reference, one_line
 from jupyter_skills.interpreter.syntax import rewrite
 from jupyter_skills.sandbox.guest.loader import IMPORTER
+
+_log = logging.getLogger(__name__)
 
 
 def parse(source: str, path: str) -> ast.Module:
@@ -51,7 +54,7 @@ def bound_names(source: str) -> set[str] | None:
     ):
         return None
     names = set()
-    with suppress(SkillSyntaxError):
+    with logging_suppress(_log, "Cannot read the names of a module", SkillSyntaxError):
         for node in ast.walk(parse(source, "")):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 names.add(node.id)
@@ -65,7 +68,7 @@ def bound_names(source: str) -> set[str] | None:
 def outline(source: str) -> Outline:
     found = Outline()
     listed = None
-    with suppress(SkillSyntaxError):
+    with logging_suppress(_log, "Cannot outline a module", SkillSyntaxError):
         for statement in parse(source, "").body:
             found.exports.update(_bindings(statement, found.stars))
             match statement:

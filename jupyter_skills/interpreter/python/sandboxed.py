@@ -1,15 +1,16 @@
 """A Python entrypoint as an agent imports it: each call is a new process in the agent's sandbox."""
 
 import json
+import logging
 import posixpath
 import re
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from importlib.util import decode_source
 from typing import Protocol
 
 from jupyter_skills.catalog.view import SkillView
-from jupyter_skills.errors import LimitError, SkillError
+from jupyter_skills.errors import LimitError, SkillError, logging_suppress
 from jupyter_skills.interpreter.errors import ConversionError, ScriptError
 from jupyter_skills.interpreter.python.runner import CallResult
 from jupyter_skills.interpreter.resolver import language
@@ -22,6 +23,8 @@ from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.paths import reverse, translate
 from jupyter_skills.sandbox.run import Command, OutputHandler, ScriptResult
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
+
+_log = logging.getLogger(__name__)
 
 MAX_RESULT_MB = 50
 
@@ -93,7 +96,7 @@ class SandboxedPython:
         for _, rewritten in found:
             for name in sorted(set(_IMPORTED.findall("\n".join(rewritten.values()))) - names):
                 names.add(name)
-                with suppress(SkillError):  # the import will fail, if it is reached
+                with logging_suppress(_log, f"An import of {name} will fail", SkillError):
                     if language(other := self._view.find(name)) == "python":
                         found.append((other, _importing_files(other)))
         return found
@@ -115,7 +118,8 @@ def _copy(number: int, skill: Skill, base: str, rewritten: dict[str, str]) -> Sk
 def _importing_files(skill: Skill) -> dict[str, str]:
     found = {}
     for name in skill.files.fingerprints():
-        with suppress(SkillError, SyntaxError, UnicodeError):  # reported if it is imported
+        failure = f"An import of {skill.locate(name)} will fail"
+        with logging_suppress(_log, failure, SkillError, SyntaxError, UnicodeError):
             if name.endswith(".py"):
                 source = decode_source(skill.files.read(name).data)
                 if IMPORT_PREFIX in source:
@@ -149,7 +153,7 @@ def _output_limits(output_kb: float, path: str) -> OutputHandler:
 def _read_reply(run: ScriptResult, path: str) -> CallReply:
     if run.stopped:
         raise LimitError(" ".join(run.notes), path=path)
-    with suppress(ValueError):
+    with logging_suppress(_log, f"The call of {path} gave no reply", ValueError):
         reply: CallReply = json.loads(run.stderr_bytes.rpartition(b"\n")[2])
         return reply
     cause = " ".join([*run.notes, (run.stdout + run.stderr)[-1000:]]).strip()
