@@ -96,9 +96,11 @@ def test_python_packages_and_a_clash(ws, skill, index, cli, monkeypatch):  # noq
     monkeypatch.setattr(sys, "path", sys.path[:])
     index.add("gauge", "1.0")
     index.add("gauge", "2.0")
+    index.add("probe")
     source = "def version():\n    import gauge\n    return gauge.VERSION"
-    test = "import gauge\ndef test_it(): assert gauge.VERSION == '1.0'"
-    skill("one", {"i.py": source, "requirements.txt": "gauge==1.0", "tests/test_a.py": test})
+    test = "import gauge, probe\ndef test_it(): assert gauge.VERSION == '1.0'"
+    tests = {"tests/test_a.py": test, "tests/requirements.txt": "probe"}
+    skill("one", {"i.py": source, "requirements.txt": "gauge==1.0", **tests})
     skill("two", {"i.py": f"# /// script\n# dependencies = ['gauge>=2']\n# ///\n{source}"})
     one, two = ws.import_skill("one"), ws.import_skill("two")
     try:

@@ -185,6 +185,14 @@ for (const plugin of ["JestExtend", "JestChaiExpect", "JestAsymmetricMatchers"])
   chai.use(vitest[plugin]);
 }
 
+for (const kind of ["Snapshot", "InlineSnapshot", "FileSnapshot"]) {
+  for (const verb of ["toMatch", "toThrowErrorMatching"]) {
+    chai.Assertion.addMethod(verb + kind, () => {
+      throw new TypeError("Snapshots are not available here. Use toEqual() or toThrow()");
+    });
+  }
+}
+
 function expect(value, message) {
   vitest.getState(expect).assertionCalls++;
   return chai.expect(value, message).withTest(running);
@@ -194,6 +202,7 @@ Object.assign(expect, chai.expect, globalThis[vitest.ASYMMETRIC_MATCHERS_OBJECT]
   extend: matchers => chai.expect.extend(expect, matchers),
   getState: () => vitest.getState(expect),
   assertions: count => vitest.setState({ expectedAssertionsNumber: count }, expect),
+  soft: expect, // the test fails all the same, though at its first failure
   hasAssertions: () => vitest.setState({ isExpectingAssertions: true }, expect),
   unreachable: message => chai.assert.fail(message ?? "expected not to be reached"),
 });

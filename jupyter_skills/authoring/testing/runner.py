@@ -6,6 +6,7 @@ skill is loaded, and what a test writes beside itself does not stay.
 
 import json
 import os
+import posixpath
 import re
 import secrets
 import subprocess
@@ -24,11 +25,13 @@ from jupyter_skills.authoring.testing.job import SuiteJob
 from jupyter_skills.authoring.testing.output import SuiteOutput
 from jupyter_skills.authoring.testing.report import CaseResult, ReportEntry, SuiteResult
 from jupyter_skills.errors import ConflictError, NotFoundError
+from jupyter_skills.interpreter.resolver import language
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
 
 TIMEOUT = 600
 
+_OWN_PYTHON = re.compile(r"(scripts|tests)/[^/]*\.py")
 _OUTCOMES = ("passed", "failed", "error", "skipped")
 _OPTIONS = [
     *("-p", f"{__package__}.plugin", "--rootdir=.", "--continue-on-collection-errors"),
@@ -142,9 +145,11 @@ def _chosen(keywords: str | None) -> list[str]:
 
 def _variables(workspace: Workspace, skill: Skill, files: list[str]) -> dict[str, str]:
     variables = {"JUPYTER_SKILLS_USER": workspace.user, "PYTEST_ADDOPTS": ""}
-    if not all(map(is_javascript_test, files)) and (
-        packages := workspace.sandboxes.environments.python(skill, [""])
-    ):
+    if all(map(is_javascript_test, files)):
+        return variables
+    code = [name for name in skill.files.fingerprints() if _OWN_PYTHON.fullmatch(name)]
+    code += [posixpath.normpath(skill.entrypoint or "")] if language(skill) == "python" else []
+    if packages := workspace.sandboxes.environments.python(skill, ["", *sorted(code)]):
         paths = [str(packages), os.environ.get("PYTHONPATH")]
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     return variables
