@@ -1,6 +1,7 @@
 """The packages that an entrypoint declares, in a cell, in its tests and for an agent."""
 
 import json
+import subprocess
 import sys
 
 import pytest
@@ -114,3 +115,15 @@ def test_python_packages_and_a_clash(ws, skill, index, cli, monkeypatch):  # noq
         '["1.0", "2.0"]'
     )
     assert "1 passed" in cli("test one")
+
+
+def test_a_skill_with_no_packages_loads_no_installer(root, skill):
+    skill("one", {"i.py": "f = 1"})
+    skill("two", {"i.ts": "export const f = 1"})
+    code = (
+        "import sys; from jupyter_skills import import_skill\n"
+        "print(import_skill('one').f + import_skill('two').f, *sys.modules)"
+    )
+    total, *modules = subprocess.check_output([sys.executable, "-c", code], cwd=root).split()
+    assert total == b"2"
+    assert b"jupyter_skills.sandbox.environments" not in modules
