@@ -1,5 +1,7 @@
 import inspect
 import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -328,3 +330,13 @@ def test_threads_closing_and_a_killed_engine(ws, load):
     assert set(psutil.Process().children()) <= before[0]
     assert set(threading.enumerate()) <= before[1]
     assert double(2) == 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit.")
+def test_the_engine_works_where_the_address_space_is_limited(root, skill):
+    skill("tide", {"index.ts": "export const grow = () => new Uint8Array(1e8).fill(1).length"})
+    code = (
+        "import resource; resource.setrlimit(resource.RLIMIT_AS, (3 * 2**30,) * 2)\n"
+        "from jupyter_skills import import_skill; print(import_skill('tide').grow())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=root) == b"100000000\n"

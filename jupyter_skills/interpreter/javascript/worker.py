@@ -256,10 +256,22 @@ def check(source: str, typescript: bool) -> tuple[str | None, Any]:
         context.close()
 
 
+def _address_space_is_limited() -> bool:
+    """Whether `ulimit -v` is set, as it often is on shared servers."""
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+
+
 def start() -> WorkerHeap:
     """Load the stripper of types and the engine, and return the first heap."""
     config = wasmtime.Config()
     config.max_wasm_stack = NATIVE_STACK
+    if _address_space_is_limited():  # by default, each heap reserves 4 GiB of it
+        config.memory_reservation = config.memory_reservation_for_growth = 2**25
+        config.memory_guard_size = 2**16
     with suppress(wasmtime.WasmtimeError):  # with nowhere to keep it, compile at every start
         config.cache = True
     _wasmtime._SHARED_ENGINE = wasmtime.Engine(config)
@@ -305,7 +317,7 @@ def work() -> None:
     try:
         serve()
     except Exception as error:
-        tell("crashed", repr(error))
+        tell("crashed", f"{type(error).__name__}: {error}")
     finally:
         os._exit(1)
 
