@@ -193,30 +193,13 @@ def _python_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:
                     yield from _missing_names(module, line, imported[0], imported[1:], other.source)
             for spec, names in _python_specs(node):
                 stem = sources.stem_of(module, spec, listing)
-                top = spec.partition(".")[0]
                 if stem is not None:
                     source, wanted = _reach_python(sources, stem, names, listing)
                     if source is not None and node not in optional:
                         yield from _missing_names(module, line, spec, wanted, source)
-                elif not (node in optional or sources.is_installed(top) or _declares(sources)):
-                    message = f"{top!r} is neither in the skill nor installed here."
-                    message += " Name its package in the skill's requirements.txt."
-                    yield _problem(
-                        SkillError(message, line=line),
-                        "import-not-installed",
-                        module.path,
-                        "warning",
-                    )
         except SkillError as error:
             if node not in optional:
                 yield _import_problem(error, module, line)
-
-
-def _declares(sources: ResolvedSources) -> bool:
-    """Whether the skill declares packages, whose modules only installing them would tell."""
-    from jupyter_skills.sandbox.environments.declarations import python_declaration
-
-    return bool(python_declaration(sources.skill, [sources.entry]).names)
 
 
 def _is_optional(node: ast.AST) -> bool:
@@ -267,5 +250,5 @@ def _import_problem(error: SkillError, module: Module, line: int) -> Problem:
     return Problem(module.path, line, "import", "error", message)
 
 
-def _problem(error: SkillError, code: str, path: str, severity: Severity = "error") -> Problem:
-    return Problem(error.path or path, error.line, code, severity, error.message)
+def _problem(error: SkillError, code: str, path: str) -> Problem:
+    return Problem(error.path or path, error.line, code, "error", error.message)

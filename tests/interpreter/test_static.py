@@ -123,7 +123,6 @@ from ... import y
     assert analysis.files == ["s/i.py", "s/utils.py", "lib/deep.py"]
     assert sorted(places(analysis)) == [
         ("s/i.py", 3, "import"),
-        ("s/i.py", 4, "import-not-installed"),
         ("s/i.py", 9, "import"),
         ("s/i.py", 10, "import"),
         ("s/utils.py", 2, "syntax"),
@@ -168,6 +167,14 @@ export function f(this: void, { x, y = x }: any, ...rest: typeof Shape[]): x is 
     )
     [problem] = analyse(ws.find("moon"), ws, ws.interpreter.parser).problems
     assert problem.message == "'lib' has no export 'phaze'. Did you mean 'phase'?"
+
+
+def test_one_declared_package_does_not_excuse_another(skill, cli):
+    skill("moon", {"i.py": "phase = 1"})
+    source = "from @/skills/moon import phase\nimport gauge\nimport pptx"
+    skill("tide", {"i.py": source, "requirements.txt": "gauge"})
+    found = [p for p in cli("check tide --json")["problems"] if p["path"].endswith(".py")]
+    assert [(p["line"], p["code"]) for p in found] == [(3, "import-not-installed")]
 
 
 def test_a_missing_entrypoint(ws, root, skill):

@@ -114,7 +114,8 @@ class Checker:
                 yield excused(bundle, name, problem, "warning") if name else problem
             yield from check_determinism(bundle, reached)
         yield from check_syntax(skill, bundle, reached, self._parser)
-        yield from check_dependencies(skill, bundle, self._tools, reached)
+        bundled = [name for name in reached if not name.endswith(".py")]  # analysed above
+        yield from check_dependencies(skill, bundle, self._tools, bundled)
 
     def _owner(self, path: str) -> str | None:
         return self._owners.get(path)
