@@ -75,7 +75,7 @@ def test_results_name_each_test_and_notebook(tmp_path, cli):
             "expected = %skill_run tide scripts/three.py", "%skill_run tide scripts/three.py\n1"
         ),
         "tests/tour.ipynb": notebook(
-            "from @/skills/tide import next", "assert next(1) == 0, 'No.'"
+            "from @/skills/tide import next; print('Seen.')", "assert next(1) == 0, 'No.'"
         ),
     }
     folder = make_skill(tmp_path / "elsewhere", "tide", files, entrypoint="index.ts")
@@ -94,6 +94,7 @@ def test_results_name_each_test_and_notebook(tmp_path, cli):
         "Cell 2: SkillError: The command ended with exit code 3"
     )
     assert cases["tour.ipynb"]["message"] == "Cell 2: AssertionError: No."
+    assert cases["tour.ipynb"]["details"].endswith("Output:\nSeen.")
     assert "no_such_package" in cases["test_lost.py"]["message"]
     assert not (folder / "litter.txt").exists()
 

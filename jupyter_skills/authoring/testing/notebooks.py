@@ -13,9 +13,7 @@ from jupyter_skills.errors import SkillError
 
 MAX_PRINTED = 2**20
 
-_FIRST_CELL = f"""\
-%load_ext jupyter_skills
-__import__("importlib").import_module("{__name__}").prepare_kernel(get_ipython())"""
+_FIRST_CELL = f"__import__({__name__!r}, fromlist=['_']).prepare_kernel(get_ipython())"
 _COMMANDS = tuple(
     f"get_ipython().{call}" for call in ("run_line_magic('skill_run'", "run_cell_magic('skill_sh'")
 )
@@ -37,8 +35,10 @@ class NotebookTest(pytest.Item):
         from nbclient.exceptions import CellExecutionError, DeadKernelError
 
         class Client(NotebookClient):
-            def output(self, *message: Any, **options: Any) -> None:
-                """Keep no output: only an error counts, and the cell's reply has that."""
+            def output(self, outs: Any, msg: Any, *others: Any, **options: Any) -> None:
+                """Keep no output in the notebook. What a cell prints is the test's own output."""
+                if msg["msg_type"] == "stream":
+                    sys.stdout.write(msg["content"]["text"])
 
         try:
             notebook = nbformat.reads(self.path.read_text("utf-8-sig"), as_version=4)
@@ -52,6 +52,7 @@ class NotebookTest(pytest.Item):
             reached.append(cell_index)
 
         client = Client(notebook, manager, on_cell_start=note, startup_timeout=120)
+        client.extra_arguments = ["--log-level=ERROR"]
         try:
             client.execute(cwd=str(self.path.parent), cleanup_kc=True)
         except CellExecutionError as error:
@@ -73,6 +74,7 @@ class NotebookTest(pytest.Item):
 
 
 def prepare_kernel(shell: Any) -> None:
+    shell.extension_manager.load_extension("jupyter_skills")
     SuiteJob.current().opened()
     shell.user_ns[_require_success.__name__] = _require_success
     shell.ast_transformers.append(_UnusedResults())
