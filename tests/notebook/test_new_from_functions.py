@@ -52,12 +52,13 @@ def tag(text):
 NEEDY = """
 import beside
 API_KEY = "hunter2-hunter2"
+LOGIN = dict(user="ada", password="hunter2")
 HEADERS = {}
 HEADERS["who"] = os.environ["JUPYTER_SKILLS_USER"]
 BIG = list(range(10**4)); BIG.append(1)
 def needy():
     %time display(sales)
-    return sales, API_KEY, HEADERS, BIG, beside.x, gone
+    return sales, API_KEY, LOGIN, HEADERS, BIG, beside.x, gone
 """
 
 
@@ -89,6 +90,7 @@ def test_functions_become_a_skill_that_works_everywhere(root, kernel, ws, cli):
     for name, reason in {
         "API_KEY": "may hold a secret",
         "HEADERS": "may hold a secret",
+        "LOGIN": "may hold a secret",
         "BIG": "too large",
         "sales": "Its type is DataFrame",
         "beside": "not installed from a package index",

@@ -128,14 +128,14 @@ def _secrets(bundle: Bundle, name: str) -> Iterator[Problem]:
         end = runs.find(b" ", run) % (len(runs) + 1)
         start = max(0, run - 60)  # room for the name that it is given, or a key's header
         near = data[start : min(end, run + 300) + 1].decode("latin-1")
-        if kind := _kind_of_key(near, run - start):
+        if kind := kind_of_key(near, run - start):
             message = f"This looks like {kind}, and whoever gets the skill gets it too. Revoke it,"
             message += " and have scripts read the new one from the environment."
             yield bundle.problem(name, data.count(b"\n", 0, run) + 1, "secret", message)
 
 
-def _kind_of_key(text: str, at: int) -> str | None:
-    """Name the key that covers a position, unless it is plainly a stand-in for one."""
+def kind_of_key(text: str, at: int = 0) -> str | None:
+    """Name the first key that ends after `at`, unless it is plainly a stand-in for one."""
     for pattern in (_KNOWN, _ASSIGNED):
         for found in pattern.finditer(text):
             group = found.lastindex or 1

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from jupyter_skills.authoring.check.text import kind_of_key
 from jupyter_skills.authoring.extraction.statements import NotCarriedError, Statement, names_in
 from jupyter_skills.errors import logging_suppress
 
@@ -23,6 +24,7 @@ _HARMLESS = re.compile(
     r"|functools\.partial|logging\.getLogger|numpy\.array|os\.getenv|pathlib[\w.]*\.Path"
 )
 _SECRET = re.compile(r"(api|access|private)[_-]?key|token\b|secret|passw(or)?d|bearer ", re.I)
+_QUOTE = re.compile("['\"]")
 _SECRET_SOURCE = re.compile(r"\b(environ|getenv|getpass|keyring|dotenv\w*|input\()")
 
 
@@ -38,7 +40,7 @@ def still_gives(statement: Statement, name: str, namespace: dict[str, Any]) -> b
         return getattr(value, "__name__", "") == "<lambda>"
     if name in uses or any(isinstance(namespace.get(used), Iterator) for used in uses):
         return False
-    if isinstance(value, str) and _SECRET.search(name) and not uses:
+    if _may_hold_secret(statement.text) and not _SECRET_SOURCE.search(statement.text):
         return False
     with logging_suppress(_log, f"Cannot evaluate {name} again", Exception):
         # Inner calls come first, since finding what an outer one calls may make them.
@@ -59,8 +61,9 @@ def as_value(name: str, value: Any, history: Sequence[Statement]) -> Statement:
     if len(repr(value)) > MAX_CONSTANT:
         raise NotCarriedError("It is too large for code. Make it a parameter, or a data file.")
     text = pprint.pformat(value, width=100 - len(name) - 3, sort_dicts=False, compact=True)
-    has_text = "'" in text or '"' in text
-    if has_text and (_SECRET.search(f"{name} {text}") or _has_secret_source(name, history)):
+    if _may_hold_secret(f"{name} = {text}") or (
+        _QUOTE.search(text) and _has_secret_source(name, history)
+    ):
         raise NotCarriedError("It may hold a secret. Make it a parameter.")
     return Statement.parse(f"{name} = {text}")
 
@@ -72,6 +75,10 @@ def _is_plain(value: Any, depth: int = 0) -> bool:
     if type(value) is float:
         return value - value == 0  # NaN and the infinities have no literal
     return value is None or type(value) in (bool, int, str, bytes)
+
+
+def _may_hold_secret(code: str) -> bool:
+    return bool(_QUOTE.search(code) and (_SECRET.search(code) or kind_of_key(code)))
 
 
 def _has_secret_source(name: str, history: Sequence[Statement]) -> bool:
