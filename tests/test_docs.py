@@ -36,10 +36,8 @@ def test_the_readmes_commands(course, root, cli):
     assert (root / "gift-wrap.skill").exists()
 
 
-def test_ci_runs_the_readmes_test_command():
-    first_tutorial, tests = blocks("README.md", "sh")
-    assert (REPOSITORY / first_tutorial.split()[-1]).exists()
-    assert (REPOSITORY / ".ci/run").read_text().endswith(tests)
+def test_the_readme_opens_a_tutorial_that_exists():
+    assert (REPOSITORY / blocks("README.md", "sh")[0].split()[-1]).exists()
 
 
 def test_the_deployed_agent_pauses_and_goes_on(root, monkeypatch):

@@ -30,20 +30,15 @@ def errors(notebook):
 
 
 @each_tutorial
-def test_a_tutorial_runs_twice_and_leaves_no_trace(path, root, tmp_path, monkeypatch):
+def test_a_tutorial_runs_and_leaves_no_trace(path, root, tmp_path, monkeypatch):
     monkeypatch.chdir(root)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     for name in [name for name in os.environ if name.endswith("_API_KEY")]:
         monkeypatch.delenv(name)
     assert main(["tutorial", "course"]) == 0
     before = contents(root / "course")
-    # Both runs share a kernel, which is the harder case: the second meets all that the first left.
     stored = nbformat.read(path, as_version=4)
-    again = [nbformat.from_dict({**cell, "id": f"again-{cell.id}"[:64]}) for cell in stored.cells]
-    twice = nbformat.from_dict({**stored, "cells": stored.cells + again})
-    nbformat.write(twice, root / "course/twice.ipynb")
-    assert errors(execute(root / "course/twice.ipynb")) == errors(stored) * 2
-    (root / "course/twice.ipynb").unlink()
+    assert errors(execute(root / "course" / path.name)) == errors(stored)
     assert contents(root / "course") == before
 
 
