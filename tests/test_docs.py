@@ -71,3 +71,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_architecture_names_modules_that_exist():
+    names = re.findall(r"`([\w/]+\.py)`", (REPOSITORY / "docs/architecture.md").read_text())
+    assert names
+    assert [name for name in names if not (REPOSITORY / "jupyter_skills" / name).exists()] == []
