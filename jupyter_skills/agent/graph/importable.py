@@ -19,7 +19,7 @@ MAX_ENTRIES = 10_000
 
 _log = logging.getLogger(__name__)
 
-_INTRODUCTION = """\
+INTRODUCTION = """\
 These skills come with tested code. Where one fits the task, call it with the `eval` tool rather \
 than work the answer out yourself:
 
@@ -66,11 +66,16 @@ class Importable:
         for skill in self._view.catalog().values():
             is_wanted = skill.entrypoint and (skill.model_invocable or skill.name in loaded)
             if is_wanted and language(skill) in languages:
-                try:
-                    texts.append(self._text(skill))
-                except SkillError as error:  # it is missing, or denied to this agent
-                    _log.debug("%s is not offered for import: %s", skill.name, error)
-        return "\n\n".join([HEADING, _INTRODUCTION, *texts]) if texts else ""
+                texts.append(self.entry(skill))
+        return "\n\n".join([HEADING, INTRODUCTION, *filter(None, texts)]) if any(texts) else ""
+
+    def entry(self, skill: Skill) -> str:
+        """What an agent is told of one skill's exports, or "" if it cannot import the skill."""
+        try:
+            return self._text(skill) if skill.entrypoint and language(skill) else ""
+        except SkillError as error:  # it is missing, or denied to this agent
+            _log.debug("%s is not offered for import: %s", skill.name, error)
+            return ""
 
     def _text(self, skill: Skill) -> str:
         entry = self._entries.get((skill.files, skill.name), _Entry)  # users' skills share names
