@@ -110,6 +110,36 @@ def total(table: pd.DataFrame | None, day: datetime.date, *, lines: list[Line], 
     )
 
 
+def test_a_table_goes_from_one_function_to_the_next_as_it_would_in_python(ws, lab):
+    lab("""import pandas as pd
+SALES = pd.DataFrame({"shop": ["a", "b", "a"], "day": [1, 1, 2], "n": [5, 3, 2]})
+def tables():
+    kept = SALES.set_index("shop", drop=False)
+    return [SALES[1:], SALES.groupby(["shop", "day"]).sum(), SALES[:0], kept, kept[:0]]
+def same(given: list[pd.DataFrame], column: pd.Series):
+    return [a.to_csv() == b.to_csv() for a, b in zip(given, tables())] + [column.equals(numbers())]
+def numbers():
+    return SALES["n"][1:]
+def spell(table: pd.DataFrame, column: pd.Series):
+    return table.to_csv(lineterminator=" ") + str(column.to_dict())
+""")
+    code = """const [tables, numbers] = [await lab.tables(), await lab.numbers()];
+        [await lab.same(tables, numbers),
+         await lab.spell(tables[0].filter(row => row.n < 3), numbers.sort())]"""
+    assert for_both(ws, code) == (
+        '[[true, true, true, true, true, true], ",shop,day,n 2,a,2,2 {0: 2, 1: 3}"]'
+    )
+
+
+def test_undefined_leaves_a_parameter_at_its_default(ws, lab):
+    lab("def f(a, b=2, c=3, *, d=4): return [a, b, c, d]")
+    code = """[await lab.f(undefined, undefined, null, { d: undefined }),
+        await lab.f({ a: undefined }, undefined), await lab.f({ a: undefined })]"""
+    assert for_both(ws, code) == (
+        '[[null, 2, null, 4], [{"a": null}, 2, 3, 4], [{"a": null}, 2, 3, 4]]'
+    )
+
+
 @pytest.mark.parametrize(
     ("code", "message"),
     [

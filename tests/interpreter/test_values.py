@@ -101,6 +101,7 @@ def test_what_javascript_sees(js):
     assert js("[x.getFullYear(), x.getHours()]", datetime(2026, 3, 1, 9)) == [2026, 9]
     assert js("x.setDate(2), x", date(2026, 3, 1)) == datetime(2026, 3, 2, tzinfo=UTC)
     assert js("x.get(1)", {1: "a"}) == "a"
+    assert js("JSON.stringify(x)", [{2026: 5}, {1}]) == '[{"2026":5},[1]]'
     assert js("({ a: undefined, b: [, 1], c: new Float32Array([1.5]) })") == {
         "a": None,
         "b": [None, 1],

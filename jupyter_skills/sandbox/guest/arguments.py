@@ -19,7 +19,7 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-from .values import CodecError
+from .values import UNDEFINED, CodecError, IndexedList, Records
 
 # Names that an annotation may use although they were imported only under `TYPE_CHECKING`.
 _MODULES = {"pd": "pandas", "pandas": "pandas", "np": "numpy", "numpy": "numpy"}
@@ -27,10 +27,12 @@ _MODULES = {"pd": "pandas", "pandas": "pandas", "np": "numpy", "numpy": "numpy"}
 
 def bind(function: Callable[..., Any], args: list[Any]) -> tuple[list[Any], dict[str, Any]]:
     """Convert the arguments of a call. An object after the last place gives keyword arguments."""
+    while args and args[-1] is UNDEFINED:
+        args = args[:-1]
     try:
         parameters = inspect.signature(function).parameters
     except (TypeError, ValueError):  # a built-in
-        return args, {}
+        return [_defined(arg) for arg in args], {}
     places = [p for p in parameters.values() if p.kind <= p.VAR_POSITIONAL]
     if places and places[-1].kind is places[-1].VAR_POSITIONAL:
         places += places[-1:] * (len(args) - len(places))
@@ -40,12 +42,22 @@ def bind(function: Callable[..., Any], args: list[Any]) -> tuple[list[Any], dict
         *args, keywords = args
 
     def convert(parameter: inspect.Parameter | None, value: Any) -> Any:
-        return _argument(function, parameter, value) if parameter else value
+        if not parameter:
+            return _defined(value)
+        if value is UNDEFINED and parameter.default is not parameter.empty:
+            return parameter.default
+        return _argument(function, parameter, _defined(value))
 
     return (
         [convert(places[n] if n < len(places) else None, arg) for n, arg in enumerate(args)],
         {name: convert(parameters.get(name), value) for name, value in keywords.items()},
     )
+
+
+def _defined(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: None if item is UNDEFINED else item for key, item in value.items()}
+    return None if value is UNDEFINED else value
 
 
 def _argument(owner: Any, parameter: inspect.Parameter, value: Any) -> Any:
@@ -102,7 +114,9 @@ def _construct(value: Any, kind: Any) -> Any:
     if kind.__name__ in ("DataFrame", "Series"):
         if not isinstance(value, (list, dict)):
             raise TypeError(f"a {kind.__name__} needs an array or an object")
-        return kind(value)
+        if isinstance(value, Records) and kind.__name__ == "DataFrame":
+            return _frame(kind, value)
+        return kind(value, value.labels) if isinstance(value, IndexedList) else kind(value)
     if kind.__name__ == "ndarray":
         return import_module("numpy").array(value)
     if kind in (set, frozenset, tuple) and isinstance(value, list):
@@ -124,6 +138,16 @@ def _construct(value: Any, kind: Any) -> Any:
     if isinstance(value, dict) and (dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")):
         return _record(kind, value)
     return value
+
+
+def _frame(kind: Any, records: Records) -> Any:
+    """Make the DataFrame that the records came from, with its index as an index again."""
+    moved = [field for field, _ in records.levels if field not in records.columns]
+    frame = kind(records) if records else kind(columns=[*moved, *records.columns])
+    if not records.levels or any(field not in frame for field, _ in records.levels):
+        return frame
+    index = [frame[field].rename(name) for field, name in records.levels]
+    return frame.set_index(index).drop(columns=moved)
 
 
 def _record(kind: Any, given: dict[str, Any]) -> Any:

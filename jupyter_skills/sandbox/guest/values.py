@@ -32,12 +32,25 @@ class CodecError(TypeError):
     """A value cannot cross unchanged."""
 
 
-@dataclasses.dataclass
-class _IndexedList:
+class IndexedList(list[Any]):
     """A Series whose labels may be no more than the row numbers that a filter left."""
 
-    items: list[Any]
-    index: list[int]
+    def __init__(self, items: list[Any], labels: list[int]) -> None:
+        super().__init__(items)
+        self.labels = labels
+
+
+class Records(list[Any]):
+    """The rows of a DataFrame, with what it takes to make the DataFrame again.
+
+    Args:
+        columns: The columns, which no row tells if there is none.
+        levels: For each level of the index, the field that holds it, and its name.
+    """
+
+    def __init__(self, rows: list[Any], columns: list[Any], levels: list[Any]) -> None:
+        super().__init__(rows)
+        self.columns, self.levels = columns, levels
 
 
 def encode(value: Any) -> str:
@@ -70,6 +83,10 @@ def _plain(value: Any, room: int) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else _tagged("float", json.dumps(value))
     room -= 1
+    if isinstance(value, IndexedList):
+        return _tagged("indexed", _plain([list(value), value.labels], room))
+    if isinstance(value, Records):
+        return _tagged("records", [encode([value.columns, value.levels]), *_plain(value[:], room)])
     if isinstance(value, (list, tuple, range, deque, ValuesView)) and not hasattr(value, "_fields"):
         return [_plain(item, room) for item in value]
     if isinstance(value, Mapping):
@@ -79,8 +96,6 @@ def _plain(value: Any, room: int) -> Any:
         return _tagged(kind, [[_plain(k, room), _plain(v, room)] for k, v in value.items()])
     if isinstance(value, Set):
         return _tagged("set", [_plain(item, room) for item in _in_order(value)])
-    if isinstance(value, _IndexedList):
-        return _tagged("indexed", _plain([value.items, value.index], room))
     if isinstance(value, (bytes, bytearray)):
         return _tagged("bytes", base64.b64encode(value).decode())
     if isinstance(value, Decimal):
@@ -158,19 +173,23 @@ def _from_series(series: Any) -> Any:
     if _counts_rows(series.index):
         return series.tolist()
     if _is_unnamed_integers(series.index):
-        return _IndexedList(series.tolist(), series.index.tolist())
+        return IndexedList(series.tolist(), series.index.tolist())
     if not series.index.is_unique:
         raise _refusal("A Series with repeated labels", "Pass its `reset_index()`.")
     return dict(series.items())
 
 
 def _from_frame(frame: Any) -> Any:
-    if not _counts_rows(frame.index):
-        levels = [n for n in range(frame.index.nlevels) if not _repeats_column(frame, n)]
-        frame = frame.reset_index(levels, allow_duplicates=True) if levels else frame
-    if not frame.columns.is_unique:
+    names = [] if _counts_rows(frame.index) else list(frame.index.names)
+    moved = [n for n in range(len(names)) if not _repeats_column(frame, n)]
+    flat = frame.reset_index(moved, allow_duplicates=True) if moved else frame
+    if not flat.columns.is_unique:
         raise _refusal("A DataFrame with two columns or labels of one name", "Rename one.")
-    return frame.to_dict("records")
+    rows = flat.to_dict("records")
+    if rows and not names:
+        return rows
+    fields = dict(zip(moved, flat.columns))  # noqa: B905
+    return Records(rows, list(frame), [[fields.get(n, name), name] for n, name in enumerate(names)])
 
 
 def _repeats_column(frame: Any, level: int) -> bool:
@@ -212,6 +231,11 @@ def _revive_date(text: str) -> date:
     return (datetime if "T" in text else date).fromisoformat(text.replace("Z", "+00:00"))
 
 
+def _revive_records(content: list[Any]) -> Records:
+    columns, levels = map(_hashable, decode(content[0]))
+    return Records(content[1:], list(columns), list(levels))
+
+
 _REVIVERS: dict[str, Callable[[Any], Any]] = {
     "bigint": lambda digits: int(digits, 16),
     "bytes": base64.b64decode,
@@ -219,9 +243,12 @@ _REVIVERS: dict[str, Callable[[Any], Any]] = {
     "decimal": Decimal,
     "duration": lambda microseconds: int(microseconds) * _MICROSECOND,
     "float": float,
+    "indexed": lambda content: IndexedList(*content),
     "map": lambda pairs: _whole({_hashable(key): item for key, item in pairs}, pairs),
     "object": dict,
+    "records": _revive_records,
     "set": lambda items: _whole(set(map(_hashable, items)), items),
+    "undefined": lambda _: UNDEFINED,
 }
 
 

@@ -2,7 +2,7 @@
 
 import { evaluate, installGlobals } from "./globals.js";
 import { makeConsole, show } from "./show.js";
-import { ConversionError, decode, encode } from "./values.js";
+import { ConversionError, decode, encode, encodeArguments, encodeWhole } from "./values.js";
 
 // Taken now, since a cell may declare variables of these names.
 const { Error, JSON, Object, Promise, Proxy, Reflect, String, __host: host } = globalThis;
@@ -125,7 +125,7 @@ Object.defineProperty(globalThis, "__skills", {
       return followModule(spec);
     },
     async python(spec, name, args) {
-      const { value, failure } = decode(host("call", spec, name, encode(args)));
+      const { value, failure } = decode(host("call", spec, name, encodeArguments(args)));
       return failure ? raise(failure) : value;
     },
   }),
@@ -167,7 +167,7 @@ const RESULTS = {
   text: value => (value === undefined ? null : show(value)),
   display(value) {
     try {
-      encode(value, true);
+      encodeWhole(value);
       return value;
     } catch (error) {
       if (!(error instanceof ConversionError)) throw error;

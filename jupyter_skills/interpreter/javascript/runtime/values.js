@@ -12,8 +12,13 @@ const { isArray } = Array;
 const PLAIN = Object.prototype;
 const SAFE = Number.MAX_SAFE_INTEGER;
 
-// A Date has no zone and no microseconds, so one that goes back unchanged goes as it came.
+// A Date has no zone and no microseconds, and an array's index holds only for its first order.
+// So each goes back as it came only if it is unchanged.
 const origins = new WeakMap();
+
+// The columns and the index of a DataFrame, by its array and by each row, so that they are still
+// known after a filter or a sort.
+const layouts = new WeakMap();
 
 let encoding = false;
 
@@ -45,6 +50,12 @@ class Tag {
   }
 }
 
+// JSON.stringify would give "{}" for a Map or a Set, which the author of the code did not choose.
+function withJson(value, convert) {
+  const toJSON = () => (encoding ? value : convert(value));
+  return Object.defineProperty(value, "toJSON", { value: toJSON });
+}
+
 const REVIVERS = {
   bigint: digits => BigInt(`0x${digits.replace("-", "")}`) * (digits[0] === "-" ? -1n : 1n),
   bytes: text => Uint8Array.fromBase64(text),
@@ -56,10 +67,17 @@ const REVIVERS = {
   decimal: text => new Decimal(text, text, new Tag("decimal", text)),
   duration: ([micro, text]) => new Duration(micro / 1000, text, new Tag("duration", micro)),
   float: Number,
-  indexed: ([items, index]) => Object.defineProperty(items, "index", { value: index }),
-  map: entries => new Map(entries),
+  indexed([items, index]) {
+    origins.set(items, [...items]);
+    return Object.defineProperty(items, "index", { value: index });
+  },
+  map: entries => withJson(new Map(entries), Object.fromEntries),
   object: Object.fromEntries,
-  set: items => new Set(items),
+  records([layout, ...rows]) {
+    for (const key of [rows, ...rows]) layouts.set(key, layout);
+    return rows;
+  },
+  set: items => withJson(new Set(items), set => [...set]),
   undefined: () => undefined,
 };
 
@@ -129,10 +147,35 @@ function replaceWhole(key, value) {
   return replace.call(this, key, value);
 }
 
-export function encode(value, whole = false) {
+// A Python function can take a DataFrame or a Series, if the array still is one.
+function replaceArgument(key, value) {
+  if (!isArray(value)) return replace.call(this, key, value);
+  const items = origins.get(value);
+  if (items?.length === value.length && items.every((item, n) => Object.is(item, value[n]))) {
+    return tagged("indexed", [items, value.index]);
+  }
+  const layout = layouts.get(value.length ? value[0] : value);
+  const isTable = layout && value.every(row => layouts.get(row) === layout);
+  return isTable ? tagged("records", [layout, ...value]) : value;
+}
+
+export const encode = value => spell(value, replace);
+export const encodeWhole = value => spell(value, replaceWhole);
+
+// An argument or a keyword that is `undefined` leaves its parameter at the default.
+export function encodeArguments(values) {
+  const last = values.at(-1);
+  function replaceOne(key, value) {
+    const isOmitted = value === undefined && (this === values || (this === last && !isArray(last)));
+    return isOmitted ? tagged("undefined", null) : replaceArgument.call(this, key, value);
+  }
+  return spell(values, replaceOne);
+}
+
+function spell(value, replacer) {
   try {
     encoding = true;
-    return stringify(value, whole ? replaceWhole : replace);
+    return stringify(value, replacer);
   } catch (error) {
     if (error?.message === "circular reference") refuse("A value that contains itself", "");
     throw error;
