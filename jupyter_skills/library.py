@@ -8,6 +8,7 @@ from pathlib import Path
 from jupyter_skills.catalog.catalog import GAP_CODES, Catalog
 from jupyter_skills.catalog.discovery import Discovery
 from jupyter_skills.catalog.index import Index
+from jupyter_skills.catalog.versions import SkillVersions
 from jupyter_skills.catalog.view import AgentView
 from jupyter_skills.changes.gate import Gate
 from jupyter_skills.changes.history import History
@@ -56,6 +57,7 @@ class Library:
         self.requests = Requests(self.gate)
         self.history = History(self.mounts, self.catalog)
         self.trust = Trust(self.gate)
+        self.versions = SkillVersions()
         self.lock = LockKeeper(journal)
         self.undo = Undo(self.gate, self.history, self.lock)
         self._discoveries = sources

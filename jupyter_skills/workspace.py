@@ -53,7 +53,7 @@ class Workspace:
         self.tools: list[Any] = []
         """Functions or LangChain tools that `%%skill_agent` offers to the agent."""
         self.test_results: dict[str, Any] = {}
-        """The last result of the verb `test` for each skill, for the sidebar."""
+        """The last run of each skill's tests, by the skill's path, for the sidebar."""
         self._user = self.resources.user
         self._own_context: RunContext | None = None
         self._is_view = False

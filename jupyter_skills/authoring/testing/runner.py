@@ -24,6 +24,7 @@ from jupyter_skills.authoring.testing.files import is_javascript_test, is_run, w
 from jupyter_skills.authoring.testing.job import SuiteJob
 from jupyter_skills.authoring.testing.output import SuiteOutput
 from jupyter_skills.authoring.testing.report import CaseResult, ReportEntry, SuiteResult
+from jupyter_skills.authoring.testing.results import basis_of, keep_result
 from jupyter_skills.errors import ConflictError, NotFoundError
 from jupyter_skills.interpreter.resolver import language
 from jupyter_skills.skill.model import Skill
@@ -63,7 +64,7 @@ def run_tests(
             "The skill has no tests. Put a test_*.py, a *.test.ts or a notebook in its tests/."
         )
         raise NotFoundError(message, path=skill.home.location)
-    began = time.monotonic()
+    began, basis = time.monotonic(), basis_of(workspace, skill)
     cases = _run(workspace, skill, files, timeout, keywords) if files else []
     if not keywords:
         unrun |= dict.fromkeys(files, "No test was found in this file.")
@@ -80,8 +81,7 @@ def run_tests(
     ok = bool(counts["passed"]) and not (counts["failed"] or counts["error"])
     outcome = SuiteResult(skill.name, ok, summary, round(time.monotonic() - began, 2), cases)
     if not keywords:
-        workspace.test_results[skill.name] = outcome
-        workspace.notify()
+        keep_result(workspace, skill, basis, outcome)
     return outcome
 
 

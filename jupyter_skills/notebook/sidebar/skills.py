@@ -104,7 +104,7 @@ class SkillList:
         )
 
     def _failures(self, skill: Skill) -> Iterator[errors.Problem]:
-        outcome = self._workspace.test_results.get(skill.name)
+        _, outcome = self._workspace.test_results.get(skill.path, (None, None))
         for case in outcome.cases if outcome else ():
             if case.outcome in ("failed", "error"):
                 path = case.path or skill.home.location

@@ -85,8 +85,8 @@ class WorkspaceView:
             skills=skills.rows(),
             details=skills.details(self.inspected.copy()),
             tests={
-                name: protocol.Tests(ok=outcome.ok, summary=outcome.summary)
-                for name, outcome in workspace.test_results.copy().items()
+                outcome.skill: protocol.Tests(ok=outcome.ok, summary=outcome.summary)
+                for _, outcome in workspace.test_results.copy().values()
             },
             context=self._context(),
             rules=list(workspace.library.rules),
