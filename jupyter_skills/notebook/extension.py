@@ -1,6 +1,5 @@
 """What is added to a shell. Every kernel runs this as it starts, so it only registers names."""
 
-from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -54,8 +53,13 @@ class SkillMagics(Magics):
         return self._run("skill_agent", line, cell)
 
     def _run(self, magic: str, *text: str) -> Any:
-        with suppress(SystemExit):  # argparse leaves this way after printing --help
+        try:
             return import_module(f"jupyter_skills.notebook.magics.{magic}").run(self.shell, *text)
+        except SystemExit:  # argparse leaves this way after printing --help
+            return None
+        except KeyboardInterrupt as interrupt:  # its traceback would only show where we waited
+            vars(interrupt).setdefault("_render_traceback_", lambda: ["Stopped."])
+            raise
 
 
 def load(shell: InteractiveShell) -> None:
