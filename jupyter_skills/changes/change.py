@@ -48,7 +48,7 @@ class Change:
     undoes: Mapping[str, str] = field(default_factory=dict, compare=False)
     """For each file of a restore, the id of the change to before which the file went back."""
     origin: Mapping[str, Any] | None = field(default=None, compare=False)
-    """For an install, where the skills came from."""
+    """For an install, where the skills came from. For a fork's update, the original's versions."""
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     top: str = ""

@@ -37,6 +37,10 @@ class UnseenFile(NamedTuple):
     now: File | None
 
     @property
+    def mark(self) -> Mark:
+        return Mark(self.by, self.seen)
+
+    @property
     def is_code(self) -> bool:
         return self.now is not None and is_code(self.name, self.now)
 

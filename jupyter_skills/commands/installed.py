@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from jupyter_skills.changes.diffs import diff
+from jupyter_skills.commands.changes import naming
+from jupyter_skills.commands.proposal import Proposal
 from jupyter_skills.commands.result import Result
 from jupyter_skills.errors import Problem
 from jupyter_skills.sources.paths import SKILLS
@@ -114,6 +116,27 @@ class Installation(Result):
         lines += [self.diff.rstrip("\n")] * bool(self.diff)
         lines += [*self.notes, *(f"error: {error}" for error in self.left)]
         return "\n".join([*lines, *map(str, self.problems)])
+
+
+@dataclass
+class Installing(Proposal):
+    """An install, an update or a removal. What its plan holds has been fetched already."""
+
+    plan: "InstallPlan"
+
+    @property
+    def is_needed(self) -> bool:
+        return any(step.changed or self.plan.action == "remove" for step in self.plan.steps)
+
+    @property
+    def loss(self) -> str | None:
+        return naming("This overwrites your edits in", self.plan.overwritten).strip() or None
+
+    def preview(self) -> Installation:
+        return Installation.of(self.plan, dry_run=True)
+
+    def carry_out(self, *, force: bool = False) -> Installation:
+        return Installation.of(self.plan, dry_run=False)
 
 
 def _summary(plan: "InstallPlan", dry_run: bool) -> str:

@@ -84,6 +84,8 @@ class InstallPlan:
     notes: list[str] = field(default_factory=list)
     left: list[SkillError] = field(default_factory=list)
     """Why some skills are left as they are, while the others go ahead."""
+    overwritten: list[str] = field(default_factory=list)
+    """Where the local edits are that give way to an origin's changes."""
 
     def __post_init__(self) -> None:
         self.lock = read_lock(self.workspace.root)

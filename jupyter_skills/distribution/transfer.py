@@ -39,6 +39,11 @@ class Copy:
     def path(self) -> str:
         return join(self.target.path, self.folder)
 
+    def check_unchanged(self) -> None:
+        """Raise if the target no longer holds what it did when this was worked out."""
+        if version_of(skill_contents(self.target, self.folder)) != self.replaced:
+            raise ConflictError("This has just changed. Try again.", path=self.path)
+
 
 def personal_source(workspace: Workspace) -> str | None:
     """The name of the source that forks go to."""
@@ -48,7 +53,7 @@ def personal_source(workspace: Workspace) -> str | None:
 
 def fork(workspace: Workspace, skill: Skill, to: str) -> Change:
     """Copy a skill to the source `to`, and remember what it was made from."""
-    copy = _plan(workspace, skill, workspace.gate.mounts.source(to), skill.home.folder_name)
+    copy = plan_copy(workspace, skill, workspace.gate.mounts.source(to), skill.home.folder_name)
     if copy.replaced:
         message = "This exists already, and is left as it is. Delete it to fork afresh."
         raise ConflictError(message, path=copy.path)
@@ -75,7 +80,10 @@ def plan_publish(workspace: Workspace, name: str, to: str | None = None) -> list
 def publish(copies: list[Copy], *, force: bool = False) -> list[Change]:
     """Replace each target whole. Only `force` replaces work that the copy does not have."""
     for copy in [] if force else copies:
-        _check_target(copy)
+        if why := objection(copy):
+            message = f"This {why}. Compare them with `--dry-run`. `update` brings an original's"
+            message += " changes into its fork, and `publish --force` replaces them."
+            raise ConflictError(message, path=copy.path)
     changes, act = [], new_act()
     for copy in copies:
         changes.append(_make(copy, "publish", act))
@@ -85,10 +93,38 @@ def publish(copies: list[Copy], *, force: bool = False) -> list[Change]:
     return changes
 
 
+def objection(copy: Copy) -> str | None:
+    """Say why a publish would replace work that the copy does not have, if it would."""
+    fork = origin_of(copy.workspace, copy.skill)
+    files = SourceFiles(copy.target, copy.folder)
+    version = version_of({name: files.read(name) for name in files.fingerprints()})
+    if fork and fork.origin == copy.path:
+        return "has changed since the fork" if fork.version != version else None
+    return "exists, and your skill is no fork of it" if version else None
+
+
 def origin_of(workspace: Workspace, skill: Skill) -> Fork | None:
     """Where a skill was forked from or last published to."""
     source, folder = workspace.gate.mounts.resolve(skill.path)
-    return Ledger(source).fork(folder)
+    ledger = Ledger(source)
+    fork = ledger.fork(folder)
+    return fork and _before_undone_updates(ledger, skill.path, fork)
+
+
+def _before_undone_updates(ledger: Ledger, path: str, fork: Fork) -> Fork:
+    """A fork whose update was restored lacks the original's changes again."""
+    undone: set[str] = set()
+    for change in ledger.history():
+        if change.id not in undone:
+            undone.update(change.undoes.values())
+        elif change.path == path and change.origin and change.origin.get("to") == fork.version:
+            fork = fork._replace(version=str(change.origin.get("from")))
+    return fork
+
+
+def skill_files(skill: Skill) -> dict[str, File]:
+    """Read all of a skill's files."""
+    return {name: skill.files.read(name) for name in skill.files.fingerprints()}
 
 
 def _choose(workspace: Workspace, name: str, target: str | None) -> list[Skill | BrokenSkill]:
@@ -132,15 +168,16 @@ def _aim(workspace: Workspace, skill: Skill | BrokenSkill, to: str | None) -> Co
         folder = folder_for(skill)  # it has been renamed
     else:
         folder = skill.home.folder_name if forked is None or forked in names else forked
-    return _plan(workspace, skill, target, folder)
+    return plan_copy(workspace, skill, target, folder)
 
 
-def _plan(workspace: Workspace, skill: Skill, target: Source, folder: str) -> Copy:
+def plan_copy(workspace: Workspace, skill: Skill, target: Source, folder: str) -> Copy:
+    """Work out the copy of a skill to a folder of another source."""
     if skill.source == target.name:
         raise SkillError(f"{skill.name!r} is in {target.name!r} already. Name another source.")
     with workspace.sources[skill.source].transaction():  # so files and marks are of one moment
-        files = {name: skill.files.read(name) for name in skill.files.fingerprints()}
-        marks = {file.name: Mark(file.by, file.seen) for file in workspace.trust.unseen(skill)}
+        files = skill_files(skill)
+        marks = {file.name: file.mark for file in workspace.trust.unseen(skill)}
     manifest = files.get(skill.home.manifest)
     if not manifest or not isinstance(parse(manifest.data, skill.home), Skill):
         raise ConflictError("The skill no longer loads. Fix it first.", path=skill.locate())
@@ -150,24 +187,11 @@ def _plan(workspace: Workspace, skill: Skill, target: Source, folder: str) -> Co
     return Copy(workspace, skill, target, folder, files, unseen, version_of(current), edits)
 
 
-def _check_target(copy: Copy) -> None:
-    fork = origin_of(copy.workspace, copy.skill)
-    files = SourceFiles(copy.target, copy.folder)
-    version = version_of({name: files.read(name) for name in files.fingerprints()})
-    if fork and fork.origin == copy.path and fork.version != version:
-        message = "This has changed since the fork. See how with `--dry-run`, bring that into"
-        raise ConflictError(f"{message} your copy, and publish with `--force`.", path=copy.path)
-    if version and not (fork and fork.origin == copy.path):
-        message = "This exists, and your skill is no fork of it. Compare them with `--dry-run`,"
-        raise ConflictError(f"{message} and replace it with `--force`.", path=copy.path)
-
-
 def _make(copy: Copy, action: str, act: str | None = None) -> Change:
     gate, target = copy.workspace.gate, copy.target
 
     def plan() -> ChangePlan:
-        if version_of(skill_contents(target, copy.folder)) != copy.replaced:
-            raise ConflictError("This has just changed. Try again.", path=copy.path)
+        copy.check_unchanged()
         if action == "fork":
             Ledger(target).set_fork(copy.folder, Fork(copy.skill.path, version_of(copy.files)))
         return ChangePlan(copy.edits, copy.unseen)

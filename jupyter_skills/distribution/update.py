@@ -21,6 +21,7 @@ from jupyter_skills.distribution.plan import (
 )
 from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
 from jupyter_skills.skill.files import File, is_unlisted
+from jupyter_skills.sources.paths import join
 from jupyter_skills.workspace import Workspace
 
 MAX_SEARCHED_COMMITS = 100
@@ -38,8 +39,7 @@ def plan_update(
     A skill whose origin cannot be read is left as it is.
     """
     plan = InstallPlan(workspace, "update")
-    installed: dict[InstallSlot, LockEntry | NpxEntry] = dict(_from_npx(plan))
-    installed |= {plan.locked_slot(key): entry for key, entry in plan.lock.items()}
+    installed = _installed(plan)
     conflicts = []
     with Fetcher() as fetcher:
         for slot in dict.fromkeys(map(plan.named, names)) or installed:
@@ -56,6 +56,7 @@ def plan_update(
             plan.add(step)
             if clashes and force:
                 plan.notes.append(f"In {step.name}, local edits give way in {listed(clashes)}.")
+                plan.overwritten += (join(slot.location, name) for name in clashes)
             elif clashes:
                 message = f"Local edits conflict with the origin's changes in {listed(clashes)}."
                 conflicts.append(ConflictError(message, path=slot.location))
@@ -63,6 +64,16 @@ def plan_update(
         way = "See what you would lose with `update --force --dry-run`. `--force` takes the"
         raise refusal(conflicts, f"{way} origin's version of these files.")
     return plan
+
+
+def is_installed(workspace: Workspace, path: str) -> bool:
+    """Whether a lock file says where the skill at a virtual path came from."""
+    return any(slot.path == path for slot in _installed(InstallPlan(workspace, "update")))
+
+
+def _installed(plan: InstallPlan) -> dict[InstallSlot, LockEntry | NpxEntry]:
+    locked = {plan.locked_slot(key): entry for key, entry in plan.lock.items()}
+    return {**dict(_from_npx(plan)), **locked}
 
 
 def _step(

@@ -4,11 +4,18 @@ Given a source or a folder of skills, it publishes each: that is how skills get 
 """
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from jupyter_skills.changes.change import removed
 from jupyter_skills.changes.diffs import diff
 from jupyter_skills.commands.changes import Changes, Preview
+from jupyter_skills.commands.proposal import Proposal
+from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
+
+if TYPE_CHECKING:
+    from jupyter_skills.distribution.transfer import Copy
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,16 +27,49 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace changes that you do not have")
 
 
-def run(workspace: Workspace, args: Namespace) -> Changes | Preview:
-    from jupyter_skills.distribution.transfer import plan_publish, publish
+def run(workspace: Workspace, args: Namespace) -> Result:
+    return propose(workspace, args.name, args.to).result(dry_run=args.dry_run, force=args.force)
 
-    copies = plan_publish(workspace, args.name, args.to)
-    if not copies:
-        return Changes("There is nothing to publish: the two are the same.", [])
-    paths = ", ".join(copy.path for copy in copies)
-    gone = [path for copy in copies for path in removed(copy.edits, copy.target.path)]
-    if args.dry_run:
-        text = "".join(diff(copy.edits, copy.target.path) for copy in copies)
-        return Preview.of(f"This would change {paths}.", text, gone)
-    changes = publish(copies, force=args.force)
-    return Changes.of(f"Published to {paths}. Your copy stays as it is.", changes, removed=gone)
+
+def propose(workspace: Workspace, name: str, to: str | None) -> Proposal:
+    from jupyter_skills.distribution.transfer import plan_publish
+
+    return Publishing(plan_publish(workspace, name, to))
+
+
+@dataclass
+class Publishing(Proposal):
+    copies: "list[Copy]"
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self.copies)
+
+    @property
+    def loss(self) -> str | None:
+        from jupyter_skills.distribution.transfer import objection
+
+        found = ((copy.path, objection(copy)) for copy in self.copies)
+        return " ".join(f"{path} {why}. This replaces it." for path, why in found if why) or None
+
+    def preview(self) -> Result:
+        if not self.copies:
+            return self.carry_out()
+        text = "".join(diff(copy.edits, copy.target.path) for copy in self.copies)
+        return Preview.of(f"This would change {self._paths}.", text, self._gone)
+
+    def carry_out(self, *, force: bool = False) -> Changes:
+        from jupyter_skills.distribution.transfer import publish
+
+        if not self.copies:
+            return Changes("There is nothing to publish: the two are the same.", [])
+        message = f"Published to {self._paths}. Your copy stays as it is."
+        return Changes.of(message, publish(self.copies, force=force), removed=self._gone)
+
+    @property
+    def _paths(self) -> str:
+        return ", ".join(copy.path for copy in self.copies)
+
+    @property
+    def _gone(self) -> list[str]:
+        return [path for copy in self.copies for path in removed(copy.edits, copy.target.path)]

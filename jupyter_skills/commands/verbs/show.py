@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jupyter_skills.agent.reporting.estimate import estimate_tokens
 from jupyter_skills.commands.facts import Facts, SkillFacts
@@ -11,6 +11,16 @@ from jupyter_skills.errors import Problem
 from jupyter_skills.interpreter.exports import Export, exports
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
+
+if TYPE_CHECKING:
+    from jupyter_skills.distribution.forks import ForkStatus
+
+_FORK_ADVICE = {
+    "same": "`remove` drops the fork.",
+    "edited": "`publish` shares them.",
+    "behind": "`update` brings them in, and `remove` drops the fork.",
+    "diverged": "`update` merges the two.",
+}
 
 
 @dataclass(repr=False)
@@ -28,6 +38,7 @@ class Description(Result):
     exports: list[Export]
     untrusted: list[str]
     """The files, an agent's or an install's, that no person has seen."""
+    fork: "ForkStatus | None"
     problems: list[Problem]
 
     def json(self) -> dict[str, Any]:
@@ -43,6 +54,7 @@ class Description(Result):
             "Compatibility": self.compatibility,
             "Allowed tools": ", ".join(self.allowed_tools),
             "Files": ", ".join(self.files),
+            "Fork": self.fork and f"{self.fork} {_FORK_ADVICE[self.fork.state]}",
             "Not reviewed": untrusted if self.untrusted else None,
         }
         return {name: value for name, value in rows.items() if value}
@@ -72,7 +84,11 @@ def run(workspace: Workspace, args: Namespace) -> Description:
 
 
 def describe(workspace: Workspace, skill: Skill) -> Description:
-    facts = Facts(workspace)
+    facts, fork = Facts(workspace), None
+    if facts.catalog.shadows(skill):
+        from jupyter_skills.distribution.forks import fork_status
+
+        fork = fork_status(workspace, skill)
     return Description(
         skill=facts.skill(skill),
         license=skill.license,
@@ -84,5 +100,6 @@ def describe(workspace: Workspace, skill: Skill) -> Description:
         files=list(skill.files.fingerprints()),
         exports=exports(skill, workspace),
         untrusted=workspace.library.trust.marked(skill),
+        fork=fork,
         problems=list(facts.catalog.problems_of(skill)),
     )

@@ -3,7 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass, replace
 
+from jupyter_skills.changes.change import Change
+from jupyter_skills.changes.trust import Review, Trust, describe
 from jupyter_skills.commands.changes import ChangeFacts, naming
+from jupyter_skills.commands.proposal import Proposal
 from jupyter_skills.commands.result import Result
 from jupyter_skills.errors import UnknownSkillError
 from jupyter_skills.workspace import Workspace
@@ -35,37 +38,65 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="also trust code that is not shown")
 
 
-def run(workspace: Workspace, args: Namespace) -> Reviewed:
+def run(workspace: Workspace, args: Namespace) -> Result:
+    proposal = propose(workspace, args.name, force=args.force)
+    return proposal.result(dry_run=args.dry_run)
+
+
+def propose(workspace: Workspace, name: str, *, force: bool = False) -> Proposal:
+    """Review a skill or a path. With `force`, code that cannot be shown is to be trusted too."""
     from jupyter_skills.authoring.placing import mounted_skill
-    from jupyter_skills.changes.trust import describe
 
     try:
-        with mounted_skill(workspace, args.name) as (workspace, skill):
+        with mounted_skill(workspace, name) as (workspace, skill):
             path, subject = skill.path, skill.name
     except UnknownSkillError:
-        if not workspace.trust.has_files(args.name):
+        if not workspace.trust.has_files(name):
             raise
-        path = subject = args.name
-    review = workspace.trust.review(path)
-    change = None if args.dry_run else workspace.trust.accept(review, force=args.force)
-    names = [file.name for file in review.files]
-    held = [] if args.force else review.unshown
-    if not names:
-        message = f"Nothing in {subject} is unseen, so it needs no trust."
-    elif change:
-        message = f"{subject} is {'not yet' if held else 'now'} trusted."
-        message += naming("You have accepted", [n for n in names if n not in held], len(names))
-        message += " Read the difference before you run the code."
-        if all(file.by == "agent" for file in review.files):
-            message += f" `restore {change.id}` takes those changes back."
-    else:
-        message = describe(review.files, len(names))
-    if held:
-        message += naming("This code is too long to show, or binary, and stays unseen:", held)
-        message += " To accept it, check it yourself and add `--force`."
-        if any(file.is_code and file.name not in held for file in review.files):
-            message += " Another `trust` after this one has room to show more."
-    elif review.unshown:
-        message += naming("This code is not shown whole:", review.unshown, len(names))
-    changes = [replace(ChangeFacts.of(change, diff=False), diff=review.diff)] if change else []
-    return Reviewed(message, review.diff, changes, names, held, args.dry_run)
+        path = subject = name
+    return Trusting(workspace.trust, workspace.trust.review(path), subject, force)
+
+
+@dataclass
+class Trusting(Proposal):
+    trust: Trust
+    review: Review
+    subject: str
+    takes_unshown: bool
+
+    @property
+    def is_needed(self) -> bool:
+        return len(self.review.files) > len(self._held)
+
+    def preview(self) -> Reviewed:
+        return self._result(None, dry_run=True)
+
+    def carry_out(self, *, force: bool = False) -> Reviewed:
+        return self._result(self.trust.accept(self.review, force=self.takes_unshown), dry_run=False)
+
+    @property
+    def _held(self) -> list[str]:
+        return [] if self.takes_unshown else self.review.unshown
+
+    def _result(self, change: Change | None, *, dry_run: bool) -> Reviewed:
+        review, held = self.review, self._held
+        names = [file.name for file in review.files]
+        if not names:
+            message = f"Nothing in {self.subject} is unseen, so it needs no trust."
+        elif change:
+            message = f"{self.subject} is {'not yet' if held else 'now'} trusted."
+            message += naming("You have accepted", [n for n in names if n not in held], len(names))
+            message += " Read the difference before you run the code."
+            if all(file.by == "agent" for file in review.files):
+                message += f" `restore {change.id}` takes those changes back."
+        else:
+            message = describe(review.files, len(names))
+        if held:
+            message += naming("This code is too long to show, or binary, and stays unseen:", held)
+            message += " To accept it, check it yourself and add `--force`."
+            if any(file.is_code and file.name not in held for file in review.files):
+                message += " Another `trust` after this one has room to show more."
+        elif review.unshown:
+            message += naming("This code is not shown whole:", review.unshown, len(names))
+        changes = [replace(ChangeFacts.of(change, diff=False), diff=review.diff)] if change else []
+        return Reviewed(message, review.diff, changes, names, held, dry_run)

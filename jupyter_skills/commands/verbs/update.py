@@ -1,12 +1,24 @@
-"""Bring installed skills up to their origins, and show the diff.
+"""Bring installed skills up to their origins, or a fork up to its original, and show the diff.
 
 Local edits are kept. If one conflicts, nothing is changed. New Python is not trusted.
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from jupyter_skills.commands.installed import Installation
+from jupyter_skills.changes.change import removed
+from jupyter_skills.changes.diffs import diff
+from jupyter_skills.commands.changes import Changes, Preview, naming
+from jupyter_skills.commands.installed import Installing
+from jupyter_skills.commands.parser import UsageError
+from jupyter_skills.commands.proposal import Proposal
+from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
+
+if TYPE_CHECKING:
+    from jupyter_skills.distribution.forks import ForkUpdate
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,8 +29,55 @@ def configure(parser: ArgumentParser) -> None:
     )
 
 
-def run(workspace: Workspace, args: Namespace) -> Installation:
+def run(workspace: Workspace, args: Namespace) -> Result:
+    proposal = propose(workspace, args.names, force=args.force)
+    return proposal.result(dry_run=args.dry_run, force=args.force)
+
+
+def propose(workspace: Workspace, names: Sequence[str], *, force: bool) -> Proposal:
+    """Plan an update. Without `force`, a conflict in an installed skill raises at once."""
+    from jupyter_skills.distribution.forks import find_fork, plan_fork_update
     from jupyter_skills.distribution.update import plan_update
 
-    plan = plan_update(workspace, args.names, force=args.force)
-    return Installation.of(plan, dry_run=args.dry_run)
+    forks = [fork for name in names if (fork := find_fork(workspace, name))]
+    if not forks:
+        return Installing(plan_update(workspace, names, force=force))
+    if len(names) > 1:
+        raise UsageError(f"{forks[0].name} is a fork. Update it by itself.")
+    return UpdatingFork(plan_fork_update(workspace, forks[0]))
+
+
+@dataclass
+class UpdatingFork(Proposal):
+    update: "ForkUpdate"
+
+    @property
+    def is_needed(self) -> bool:
+        return self.update.is_needed
+
+    @property
+    def loss(self) -> str | None:
+        return naming("This overwrites your edits in", self.update.conflicts).strip() or None
+
+    def preview(self) -> Preview:
+        copy = self.update.copy
+        message = self._message("This would update")
+        message += naming("With `--force`, it would overwrite your edits in", self.update.conflicts)
+        return Preview.of(message, diff(copy.edits, copy.target.path), self._gone)
+
+    def carry_out(self, *, force: bool = False) -> Changes:
+        change = self.update.make(force=force)
+        result = Changes.of(self._message("Updated"), filter(None, [change]), removed=self._gone)
+        result.message += f" `restore {change.id}` undoes this." if change else ""
+        return result
+
+    def _message(self, lead: str) -> str:
+        copy = self.update.copy
+        if not copy.edits:
+            return f"{copy.path} has every change of {copy.skill.path}."
+        kept = naming("Your edits stay in", self.update.kept)
+        return f"{lead} {copy.path} from {copy.skill.path}.{kept}"
+
+    @property
+    def _gone(self) -> list[str]:
+        return removed(self.update.copy.edits, self.update.copy.target.path)
