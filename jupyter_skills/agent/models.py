@@ -3,7 +3,9 @@
 import os
 import re
 import textwrap
+import time
 from collections.abc import Iterator, Mapping
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 from deepagents.profiles.provider import apply_provider_profile
@@ -111,6 +113,23 @@ def failure(model: Any, error: BaseException) -> SkillError:
     failed = f"failed with HTTP {status}" if status and status >= 400 else "failed"
     reason = textwrap.shorten(reason, 500).rstrip(".")
     return UnavailableError(f"The model {name} {failed}: {reason}. {way}")
+
+
+def retry_after(error: BaseException) -> float | None:
+    """The seconds after which a busy server has asked to be called again, if it has."""
+    if _status(error) not in (429, 503, 529):
+        return None
+    for cause in _causes(error):
+        if text := getattr(getattr(cause, "response", None), "headers", {}).get("retry-after"):
+            if date := parsedate_tz(text):
+                return max(0, mktime_tz(date) - time.time())
+            return float(text) if re.fullmatch(r"\d+(\.\d+)?", text) else None
+        # Gemini says it in the body.
+        body = getattr(cause, "details", None)
+        for detail in body.get("error", {}).get("details", ()) if isinstance(body, dict) else ():
+            if found := re.fullmatch(r"(\d+(\.\d+)?)s", str(detail.get("retryDelay"))):
+                return float(found[1])
+    return None
 
 
 def redact(error: BaseException) -> None:

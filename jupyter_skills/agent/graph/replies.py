@@ -24,6 +24,14 @@ from langchain_core.exceptions import ModelError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tracers.context import register_configure_hook
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    stop_before_delay,
+)
 
 from jupyter_skills.agent import models
 from jupyter_skills.agent.reporting.narration import clip
@@ -31,6 +39,8 @@ from jupyter_skills.errors import UnavailableError
 from jupyter_skills.middleware import Request
 
 Value = TypeVar("Value")
+
+MAX_ATTEMPTS = 5
 
 # Some gateways send the reason twice, and LangChain then joins the two.
 _NORMAL = re.compile(r"(stop(_sequence)?|end_turn|tool_(calls?|use)|function_call|eos|completed?)+")
@@ -81,7 +91,7 @@ def checked(model: BaseChatModel, function: Callable[..., Value], *args: Any) ->
     def work() -> None:
         _watcher.set(watcher)
         try:
-            future.set_result(function(*args))
+            future.set_result(Retrying(**_patience(model))(function, *args))
         except BaseException as error:
             future.set_exception(error)
 
@@ -108,7 +118,7 @@ async def achecked(
     token = _watcher.set(watcher)
     try:
         async with asyncio.timeout(models.time_limit(model)) as limit:
-            return await function(*args)
+            return await AsyncRetrying(**_patience(model))(function, *args)
     except TimeoutError:
         if limit.expired():
             raise watcher.lateness() from None
@@ -116,6 +126,21 @@ async def achecked(
     finally:
         _watcher.reset(token)
         watcher.raise_fault()
+
+
+def _patience(model: BaseChatModel) -> dict[str, Any]:
+    """Call again when a server says when to, as long as that is within the time limit."""
+
+    def pause(state: RetryCallState) -> float:
+        error = state.outcome.exception() if state.outcome else None
+        return (models.retry_after(error) or 0) if error else 0
+
+    return {
+        "retry": retry_if_exception(lambda error: models.retry_after(error) is not None),
+        "wait": pause,
+        "stop": stop_after_attempt(MAX_ATTEMPTS) | stop_before_delay(models.time_limit(model)),
+        "reraise": True,
+    }
 
 
 class _Abandoned(BaseException):
