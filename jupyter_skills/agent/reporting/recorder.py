@@ -9,7 +9,7 @@ from jupyter_skills.agent.graph.approval import verdict
 from jupyter_skills.agent.graph.observing import observed
 from jupyter_skills.agent.reporting.trace import State, Step, Trace, Use
 from jupyter_skills.agent.specs import agent_specs
-from jupyter_skills.sources.paths import SKILLS, relative, within
+from jupyter_skills.sources.paths import SKILLS, normalise, relative, within
 
 MODES = ["messages", "tasks"]
 
@@ -66,11 +66,19 @@ class Recorder:
         seen = observed(message)
         step.outage = seen["outage"]
         modules = message.artifact["files"] if step.tool == "eval" and message.artifact else []
-        # The interpreter holds all of a Python skill's files. The sandbox tells which were loaded.
-        for path in [*(path for path in modules if not path.endswith(".py")), *seen["files"]]:
+        for path in modules:
+            self._use(step, path, is_module=True)
+        for path in seen["files"]:
             self._use(step, path, seen.get("lines"))
 
-    def _use(self, step: Step, path: str, lines: tuple[int, int, int] | None) -> None:
+    def _use(
+        self,
+        step: Step,
+        path: str,
+        lines: tuple[int, int, int] | None = None,
+        *,
+        is_module: bool = False,
+    ) -> None:
         """Note that a step read or ran a file, if that lies in a skill."""
         if not within(path, SKILLS):
             return
@@ -78,6 +86,10 @@ class Recorder:
         holders = (s for s in self._env.agent_view(prefixes).catalog().all if within(path, s.path))
         skill = max(holders, key=lambda skill: len(skill.path), default=None)
         if skill is None:
+            return
+        # The interpreter holds all of a skill's Python. The sandbox tells which files were loaded.
+        entry = normalise(f"{skill.path}/{skill.entrypoint}")
+        if is_module and path.endswith(".py") and path != entry:
             return
         use = self._trace.skills.setdefault(skill.name, Use())
         use.imported |= step.tool == "eval"
