@@ -1,188 +1,246 @@
-"""Makes the runs of a plan, a few at a time, each on an overlay of its own."""
+"""One eval: makes the runs of a plan, grades them, and keeps them as an iteration."""
 
-import os
-import threading
-from collections import Counter
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
 
 from jupyter_skills.agent import models
+from jupyter_skills.agent.reporting.estimate import estimate_tokens
 from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.agent.scripted import ScriptedModel
-from jupyter_skills.authoring.placing import folder_for
-from jupyter_skills.errors import SkillError
-from jupyter_skills.evals.grading import grade
+from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
+from jupyter_skills.evals.grading.grader import Grader
 from jupyter_skills.evals.plan import Plan
-from jupyter_skills.evals.records import Records
+from jupyter_skills.evals.records import Iteration, RunFolder
 from jupyter_skills.evals.results import (
-    Comparison,
+    MEMORY,
+    CaseResult,
     Results,
-    Status,
     Trial,
     Triggering,
     count_statuses,
 )
-from jupyter_skills.sources.state import state_folder
-from jupyter_skills.workspace import Workspace
+from jupyter_skills.evals.suite import Case
+from jupyter_skills.evals.trials import TrialRunner
+from jupyter_skills.sandbox.guest.protocol import WORK
+from jupyter_skills.skill.files import File
+from jupyter_skills.sources import paths
 
-_WIND_DOWN_SECONDS = 3
-_INPUTS = "/sandbox"
-
-
-@dataclass(frozen=True)
-class Options:
-    model: Any = None
-    grader: Any = None
-    """By default, the agent's own model."""
-    jobs: int = 4
-    threshold: float = 0.5
-    load: bool = False
-    """Whether a case's run with the skill has it in its context from the start."""
-    output: str | None = None
+_GRADING = "grading"
+_NOT_MADE = ("/large_tool_results/", "/conversation_history/")
+"""Where Deep Agents keeps files of its own."""
+_log = logging.getLogger(__name__)
 
 
 class Evaluation:
-    """One eval. Making it raises if there is no model, before anything has been run or written."""
+    """Making it raises if there is no model or nothing to resume, and writes nothing.
 
-    def __init__(self, workspace: Workspace, plan: Plan, options: Options) -> None:
-        # No skill shows its `evals/`, as that holds the answers.
-        self._with = workspace.with_overlay(hide_parts=["evals"])
-        self._without = self._with.with_overlay(hide=[plan.skill.name])
+    With `resume`, it goes on with the last iteration, and makes only the runs that did not finish.
+    """
+
+    def __init__(self, plan: Plan, *, resume: bool = False) -> None:
+        options = plan.options
         self._plan = plan
-        self._options = options
-        self._name = plan.skill.name
-        self._model = workspace.agents.check_model(options.model)
-        self._grader = models.resolve(options.grader) if options.grader else self._model
-        self._runs = list(plan.runs)
-        self._stopping = threading.Event()
-        self._at_work: set[Workspace] = set()
-        output = options.output and Path(options.output).expanduser()
-        self._records = Records(
-            output or state_folder(workspace.root, "evals", folder_for(plan.skill))
-        )
+        self._model = plan.workspace.agents.check_model(options.model)
+        grader = models.resolve(options.grader) if options.grader else self._model
+        self._grader = Grader(plan.workspace, plan.skill, plan.suite, grader)
+        self._runner = TrialRunner(self._model, options)
+        self._trials = list(plan.runs)
+        self._setup = self._name_setup()
+        self._at = datetime.now(UTC).isoformat(timespec="seconds")
+        self._resumed = plan.iterations.get() if resume else None
+        if self._resumed:
+            self._take_up(self._resumed)
 
-    def run(self, progress: Callable[[], object] = lambda: None) -> Results:
-        """Call `progress` as each run ends. After an interrupt, return what has finished."""
-        pool = ThreadPoolExecutor(self._options.jobs, "skills-eval")
-        waiting: set[Future[None]] = set()
+    @property
+    def due(self) -> list[Trial]:
+        """The runs that are still to be made or graded."""
+        return [trial for trial in self._trials if trial.status != "finished"]
+
+    def run(self, progress: Callable[[], object] = lambda: None) -> Iteration:
+        """Call `progress` as each run ends. After an interrupt, keep what has finished."""
+        iteration = self._resumed or self._plan.iterations.new()
+        iteration.keep_skill(self._plan.version.files)
+        for trial in self._trials if self._resumed else ():
+            if trial.status == "ungraded":  # its old grades must not outlast the new setup
+                self._folder(iteration, trial).keep_trial(trial)
+        iteration.keep_results(self._results(iteration, stopped=True))
         try:
-            with suppress(KeyboardInterrupt):
-                waiting.update(pool.submit(self._make, n) for n in range(len(self._runs)))
-                while waiting:
-                    done, waiting = wait(waiting, 0.2, FIRST_COMPLETED)
-                    for future in done:
-                        future.result()
-                        progress()
+            due = [n for n, trial in enumerate(self._trials) if trial.status != "finished"]
+            jobs = [partial(self._make, iteration, place) for place in due]
+            self._runner.each(jobs, progress)
         finally:
-            self._stopping.set()
-            pool.shutdown(wait=False, cancel_futures=True)
-            for workspace in list(self._at_work):
-                workspace.agents.stop()
-            wait([future for future in waiting if future.running()], _WIND_DOWN_SECONDS)
-        results = self._results(list(self._runs), stopped=bool(waiting))
-        self._records.keep_results(results)
-        return results
+            self._grader.close()
+            iteration.keep_results(self._results(iteration, self._runner.stopping.is_set()))
+        return iteration
 
-    def _make(self, place: int) -> None:
-        run = self._runs[place] = replace(self._runs[place], status="stopped")
-        case = None if run.kind == "trigger" else self._plan.suite.cases[run.index]
-        label = case.id if case else ""
-        inputs = {f"{_INPUTS}/{name}": data for name, data in case.files.items()} if case else {}
-        prompt = case.prompt if case else self._plan.suite.queries[run.index].text
-        prompt += f"\n\nInput files: {', '.join(inputs)}" if inputs else ""
-        try:
-            trace = self._ask(run, prompt, inputs)
-        except (SkillError, OSError) as error:
-            self._runs[place] = replace(run, status="failed", error=str(error))
+    def _make(self, iteration: Iteration, place: int) -> None:
+        plan, trial = self._plan, self._trials[place]
+        folder = self._folder(iteration, trial)
+        if trial.status == "ungraded":
+            made = {name: folder.output(kept) for name, kept in trial.outputs.items()}
+            self._grade(folder, place, folder.trace(), made)
             return
-        run = self._ended(run, trace)
-        is_due = case is not None and bool(case.assertions) and run.status == "finished"
-        self._runs[place] = replace(run, status="ungraded") if is_due else run
-        made = {path: data for path, data in trace.files.items() if inputs.get(path) != data}
-        with suppress(SkillError, OSError):  # an agent may give a file a name that no disk takes
-            self._records.keep_run(run, label, trace, made)
-        if case and is_due and not self._stopping.is_set():
-            try:
-                run = replace(run, grades=tuple(grade(self._grader, case, trace, made)))
-                self._records.keep_grades(run, label, models.describe(self._grader))
-            except SkillError as error:
-                run = replace(run, status="ungraded", error=str(error))
-            self._runs[place] = run
+        trial = self._trials[place] = replace(plan.runs[place], status="stopped")
+        side = plan.side if trial.kind in ("trigger", "with_skill") else plan.baseline_side
+        if trial.is_query:
+            trial, trace = self._runner.run(trial, side, plan.suite.queries[trial.index].text)
+            folder.keep_trace(trace, None)
+            self._keep(folder, place, trial)
+            return
+        case = plan.suite.cases[trial.index]
+        inputs = {f"{WORK}/{name}": data for name, data in case.files.items()}
+        prompt = case.prompt + f"\n\nInput files: {', '.join(inputs)}" * bool(inputs)
+        load = plan.options.load and (trial.kind == "with_skill" or bool(plan.earlier))
+        trial, trace = self._runner.run(trial, side, prompt, inputs=inputs, load=load)
+        made = {
+            path.removeprefix(f"{WORK}/"): data
+            for path, data in trace.files.items()
+            if inputs.get(path) != data and not path.startswith(_NOT_MADE)
+        }
+        folder.keep_case(case, self._viewer_id(case))
+        trial = replace(trial, outputs=folder.keep_trace(trace, made))
+        is_due = trial.status == "finished" and bool(case.assertions)
+        self._keep(folder, place, replace(trial, status="ungraded") if is_due else trial)
+        if is_due:
+            self._grade(folder, place, trace, made)
 
-    def _ask(self, run: Trial, prompt: str, inputs: dict[str, bytes]) -> Trace:
-        def is_enough(trace: Trace) -> bool:
-            return self._stopping.is_set() or self._has_triggered(run, trace)
+    def _grade(self, folder: RunFolder, place: int, trace: Trace, made: dict[str, bytes]) -> None:
+        if self._runner.stopping.is_set():
+            return
+        trial = self._trials[place]
+        case = self._plan.suite.cases[trial.index]
+        folder.keep_case(case, self._viewer_id(case))
+        try:
+            grades = self._grader.grade(case, trace, made)
+            trial = replace(trial, status="finished", error=None, grades=grades)
+        except SkillError as error:
+            trial = replace(trial, error=str(error))
+        self._keep(folder, place, trial)
 
-        side = self._without if run.kind == "without_skill" else self._with
-        with side.with_overlay() as workspace:
-            if self._options.load and run.kind == "with_skill":
-                workspace.load(self._name)
-            self._at_work.add(workspace)
+    def _keep(self, folder: RunFolder, place: int, trial: Trial) -> None:
+        folder.keep_trial(trial, self._grader.name)
+        self._trials[place] = trial
+
+    def _folder(self, iteration: Iteration, trial: Trial) -> RunFolder:
+        id = "" if trial.is_query else self._plan.suite.cases[trial.index].id
+        return iteration.run(trial, id, self._plan.baseline)
+
+    def _viewer_id(self, case: Case) -> int | str:
+        """skill-creator sorts cases by their ids, which must then be all of one type."""
+        ids = (each.id for each in self._plan.suite.cases)
+        return int(case.id) if all(id.isdecimal() and len(id) < 10 for id in ids) else case.id
+
+    def _take_up(self, iteration: Iteration) -> None:
+        before = iteration.results
+        differing = [part for part, name in self._setup.items() if before.setup.get(part) != name]
+        if parts := [part for part in differing if part != _GRADING]:
+            message = f"Iteration {iteration.number} differs in its {', '.join(parts)}, so its runs"
+            way = "Give the same options as then, or leave out `--resume`."
+            raise ConflictError(f"{message} cannot be mixed with new ones. {way}")
+        self._at = before.at or self._at
+        for place, planned in enumerate(self._trials):
             try:
-                if self._stopping.is_set():
-                    return Trace(prompt, "", "", "", status="stopped")
-                return workspace.agents.run(
-                    prompt, model=self._model, files=inputs, watch=is_enough
+                kept = self._folder(iteration, planned).trial()
+            except NotFoundError as error:
+                _log.debug("This run is still to be made: %s", error)
+                continue
+            kept = replace(kept, kind=planned.kind, index=planned.index, number=planned.number)
+            if kept.has_finished:
+                regrade = differing and not kept.is_query
+                self._trials[place] = (
+                    replace(kept, status="ungraded", grades=()) if regrade else kept
                 )
-            finally:
-                self._at_work.discard(workspace)
 
-    def _has_triggered(self, run: Trial, trace: Trace) -> bool:
-        """A query has its answer once the skill is taken, and the rest of the run is spared."""
-        return run.kind == "trigger" and self._name in trace.skills
+    def _name_setup(self) -> dict[str, str]:
+        plan, options, workspace = self._plan, self._plan.options, self._plan.side.workspace
+        others = (s for s in workspace.agent_view().catalog().values() if s.path != plan.skill.path)
+        memory = workspace.gate.files(paths.MEMORY, checked=True)
+        config = workspace.config
+        parts = {
+            "skill": plan.version.versions,
+            "baseline": plan.earlier.versions if plan.earlier else plan.baseline,
+            "queries": [query.text for query in plan.suite.queries],
+            "cases": [(case.id, case.prompt, _inputs(case)) for case in plan.suite.cases],
+            "model": models.describe(self._model),
+            "options": (len(plan.runs), options.steps, options.load),
+            "other skills": sorted((s.name, s.description, s.body) for s in others),
+            "memory": [workspace.version(path) for path in memory],
+            "agents": (config.system_prompt, config.subagents),
+            _GRADING: self._grader.setup(),
+        }
+        return {part: _name(value) for part, value in parts.items()}
 
-    def _ended(self, run: Trial, trace: Trace) -> Trial:
-        status: Status = "stopped" if trace.status == "running" else trace.status
-        if status == "stopped" and self._has_triggered(run, trace):
-            status = "finished"
-        tokens = trace.input_tokens
-        return replace(
-            run,
-            status=status,
-            error=trace.error,
-            skills=tuple(dict.fromkeys([*trace.loaded, *trace.skills])),
-            tokens=None if tokens is None else tokens + (trace.output_tokens or 0),
-            seconds=round(trace.seconds, 3),
-            answer=trace.answer,
-        )
+    def _results(self, iteration: Iteration, stopped: bool) -> Results:
+        plan, suite, name = self._plan, self._plan.suite, self._plan.skill.name
+        trials, threshold = list(self._trials), plan.options.threshold
+        runs: dict[tuple[str, int], list[Trial]] = defaultdict(list)
+        for trial in trials:
+            runs[trial.kind, trial.index].append(trial)
 
-    def _results(self, runs: list[Trial], *, stopped: bool) -> Results:
-        suite, name, threshold = self._plan.suite, self._name, self._options.threshold
+        def triggers(queries: str, cases: str, name: str) -> list[Triggering]:
+            asked = [
+                (q.text, q.should_trigger, runs[queries, n]) for n, q in enumerate(suite.queries)
+            ]
+            asked += [
+                (case.prompt, case.should_trigger, runs[cases, n])
+                for n, case in enumerate(suite.cases)
+                if case.should_trigger is not None and not plan.options.load
+            ]
+            return [Triggering.of(*each, name, threshold) for each in asked]
 
-        def runs_of(index: int, *kinds: str) -> list[Trial]:
-            return [run for run in runs if run.index == index and run.kind in kinds]
-
-        triggers = [
-            Triggering.of(query.text, query.should_trigger, runs_of(n, "trigger"), name, threshold)
-            for n, query in enumerate(suite.queries)
-        ]
-        triggers += [
-            Triggering.of(
-                case.prompt, case.should_trigger, runs_of(n, "with_skill"), name, threshold
-            )
-            for n, case in enumerate(suite.cases)
-            if case.should_trigger is not None and not self._options.load
-        ]
         cases = [
-            Comparison.of(case.id, case.prompt, runs_of(n, "with_skill", "without_skill"), name)
-            for n, case in enumerate(suite.cases)
+            replace(
+                CaseResult.of(
+                    c.id, c.prompt, runs["with_skill", n] + runs["without_skill", n], name
+                ),
+                assertions=tuple(map(str, c.assertions)),
+                inputs=_inputs(c),
+            )
+            for n, c in enumerate(suite.cases)
         ]
-        whole = [run for case in cases if case.is_whole for run in case.runs]
-        is_graded = any(case.assertions for case in suite.cases)
+        earlier = triggers("baseline_trigger", "without_skill", plan.baseline_side.name)
         return Results(
             skill=name,
             model=models.describe(self._model),
-            grader=models.describe(self._grader) if is_graded else None,
+            grader=self._grader.name,
             scripted=isinstance(self._model, ScriptedModel),
             stopped=stopped,
-            statuses=count_statuses(runs),
-            errors=dict(Counter(run.error for run in runs if run.error)),
-            triggers=triggers,
+            statuses=count_statuses(trials),
+            errors=dict(Counter(trial.error for trial in trials if trial.error)),
+            triggers=triggers("trigger", "with_skill", name),
             cases=cases,
-            total=replace(Comparison.of("all", "", whole, name), runs=[]) if whole else None,
-            folder=os.path.relpath(self._records.folder),
+            folder=iteration.folder,
+            at=self._at,
+            baseline=plan.baseline,
+            baseline_triggers=earlier if plan.earlier else [],
+            description=plan.skill.description,
+            files=plan.version.versions,
+            executable=[name for name, file in plan.version.files.items() if file.executable],
+            setup=self._setup,
+            notes=self._notes(trials),
         )
+
+    def _notes(self, trials: list[Trial]) -> list[str]:
+        plan, notes = self._plan, self._plan.suite.notes()
+        if cut := sum(trial.cut for trial in trials):
+            steps = plan.options.steps
+            notes.append(f"Runs that did not take the skill in {steps} replies (`--steps`): {cut}.")
+        if plan.baseline == MEMORY:
+            body, listed = map(estimate_tokens, (plan.skill.body, plan.skill.description))
+            notes.append(
+                f"As memory, the text adds about {body:,} tokens to every request, whatever it is"
+                f" about. As a skill, its description adds about {listed:,} until it is read."
+            )
+        return notes
+
+
+def _inputs(case: Case) -> str:
+    return _name({name: File(data).version for name, data in case.files.items()})
+
+
+def _name(value: object) -> str:
+    return File(ascii(value).encode()).version

@@ -2,21 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
-Kind = Literal["trigger", "with_skill", "without_skill"]
+from jupyter_skills.evals import statistics
+from jupyter_skills.evals.statistics import Estimate, Gain, Pair, TriggerScore
+
+Kind = Literal["trigger", "baseline_trigger", "with_skill", "without_skill"]
+"""`without_skill` is a case on the baseline, whichever that is."""
 Status = Literal["finished", "ungraded", "failed", "paused", "stopped", "not run"]
+
+NO_SKILL, MEMORY, PREVIOUS = "none", "memory", "previous"
 
 
 @dataclass(frozen=True)
 class Grade:
-    """A model's verdict on one assertion."""
+    """The verdict on one assertion."""
 
     text: str
     passed: bool
     evidence: str
+    by: Literal["model", "code"] = "model"
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,18 @@ class Trial:
     seconds: float | None = None
     answer: str = ""
     grades: tuple[Grade, ...] = ()
+    outputs: dict[str, str] = field(default_factory=dict)
+    """The files that it made, each with its name in `outputs/`."""
+    cut: bool = False
+    """Whether a query was ended, as a miss, at the limit of steps."""
 
     @property
     def has_finished(self) -> bool:
         return self.status in ("finished", "ungraded")
+
+    @property
+    def is_query(self) -> bool:
+        return self.kind in ("trigger", "baseline_trigger")
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,10 @@ class Triggering:
     instead: dict[str, int]
     """The skills that were taken in runs that did not take this one."""
     uncounted: dict[str, int]
+
+    def __post_init__(self) -> None:
+        if not 0 <= (self.rate or 0) <= 1:
+            raise ValueError("a rate lies between 0 and 1")
 
     @classmethod
     def of(
@@ -74,10 +93,15 @@ class Triggering:
             uncounted=count_statuses(run for run in runs if not run.has_finished),
         )
 
+    @property
+    def right(self) -> float | None:
+        """The share of its runs in which the agent did as it should."""
+        return self.rate if self.rate is None or self.should_trigger else 1 - self.rate
+
 
 @dataclass(frozen=True)
 class Score:
-    """Some runs, all with the skill or all without. Tokens and seconds are the mean for a run."""
+    """Some runs, all of one side. Tokens and seconds are the mean for a run."""
 
     passed: int
     assertions: int
@@ -88,16 +112,24 @@ class Score:
     used_skill: int
     uncounted: dict[str, int]
 
+    def __post_init__(self) -> None:
+        figures = self.tokens or 0, self.seconds or 0
+        if not 0 <= (self.pass_rate or 0) <= 1 or not all(0 <= each < 1e15 for each in figures):
+            raise ValueError("a figure is out of range")
+
     @classmethod
     def of(cls, runs: Sequence[Trial], skill: str) -> "Score":
+        """Score some runs, in which each case weighs the same however many of its runs count."""
         finished = [run for run in runs if run.has_finished]
-        grades = [grade.passed for run in finished for grade in run.grades]
+        indexes = dict.fromkeys(run.index for run in finished)
+        cases = [[run for run in finished if run.index == index] for index in indexes]
+        verdicts = [[grade.passed for run in case for grade in run.grades] for case in cases]
         return cls(
-            sum(grades),
-            len(grades),
-            _mean(grades),
-            _mean([run.tokens for run in finished]),
-            _mean([run.seconds for run in finished]),
+            sum(map(sum, verdicts)),
+            sum(map(len, verdicts)),
+            _mean([fmean(case) for case in verdicts if case]),
+            _mean([_mean([run.tokens for run in case]) for case in cases]),
+            _mean([_mean([run.seconds for run in case]) for case in cases]),
             len(finished),
             sum(skill in run.skills for run in finished),
             count_statuses(run for run in runs if run.status != "finished"),
@@ -105,17 +137,20 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """One case, or several together, with the skill and without."""
+class CaseResult:
+    """One case, or several together, with the skill and on the baseline."""
 
     id: str
     prompt: str
     with_skill: Score
     without_skill: Score
     runs: list[Trial] = field(default_factory=list)
+    assertions: tuple[str, ...] = ()
+    inputs: str = ""
+    """Names the content of its input files. Format 1 has neither this nor `assertions`."""
 
     @classmethod
-    def of(cls, id: str, prompt: str, runs: Sequence[Trial], skill: str) -> "Comparison":
+    def of(cls, id: str, prompt: str, runs: Sequence[Trial], skill: str) -> "CaseResult":
         sides = ([run for run in runs if run.kind == k] for k in ("with_skill", "without_skill"))
         with_skill, without_skill = (Score.of(side, skill) for side in sides)
         return cls(id, prompt, with_skill, without_skill, list(runs))
@@ -125,10 +160,16 @@ class Comparison:
         """Whether each side has a run that counts, so that the two can be compared."""
         return len({run.kind for run in self.runs if run.status == "finished"}) == 2
 
+    @property
+    def asserted(self) -> tuple[str, ...]:
+        """The texts of its assertions."""
+        graded = (grade.text for run in self.runs for grade in run.grades)
+        return self.assertions or tuple(dict.fromkeys(graded))
+
 
 @dataclass(frozen=True)
 class Results:
-    """All that an eval found."""
+    """All that one iteration found. The fields with defaults are not in format 1."""
 
     skill: str
     model: str
@@ -138,10 +179,21 @@ class Results:
     statuses: dict[str, int]
     errors: dict[str, int]
     triggers: list[Triggering]
-    cases: list[Comparison]
-    total: Comparison | None
-    """Over the cases that are whole: a case that ran on one side only would tilt it."""
+    cases: list[CaseResult]
     folder: str
+    at: str | None = None
+    """When it began, in ISO 8601."""
+    baseline: str = NO_SKILL
+    """`none`, `memory`, or words for an earlier version."""
+    baseline_triggers: list[Triggering] = field(default_factory=list)
+    """The queries on an earlier version."""
+    description: str | None = None
+    files: dict[str, str] = field(default_factory=dict)
+    """The version of each of the skill's files, which are kept in `skill/`."""
+    executable: list[str] = field(default_factory=list)
+    setup: dict[str, str] = field(default_factory=dict)
+    """Names each thing that must be the same for the iteration to be resumed."""
+    notes: list[str] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
@@ -152,9 +204,71 @@ class Results:
             and all(score.passed == score.assertions for score in scores)
         )
 
+    @property
+    def total(self) -> CaseResult | None:
+        """Over the cases that are whole: a case that ran on one side only would tilt it."""
+        runs = [run for case in self.cases if case.is_whole for run in case.runs]
+        return replace(CaseResult.of("all", "", runs, self.skill), runs=[]) if runs else None
+
+    @property
+    def trigger_score(self) -> TriggerScore | None:
+        return trigger_score(self.triggers) if self.triggers else None
+
+    @property
+    def pass_rates(self) -> tuple[Estimate | None, Estimate | None]:
+        """With the skill and on the baseline, over the same cases."""
+        pairs = [(None, None) if None in pair else pair for pair in self._pairs]
+        return statistics.rate([a for a, _ in pairs]), statistics.rate([b for _, b in pairs])
+
+    @property
+    def case_gain(self) -> Gain | None:
+        return statistics.gain(self._pairs)
+
+    @property
+    def trigger_gain(self) -> Gain | None:
+        return trigger_gain(self.triggers, self.baseline_triggers)
+
+    @property
+    def gain(self) -> Gain | None:
+        """The gain in pass rate or, with no case to grade, that in triggering."""
+        return self.case_gain if self._pairs else self.trigger_gain
+
+    @property
+    def token_difference(self) -> Estimate | None:
+        """How many more tokens a run takes with the skill than on the baseline."""
+        cases = (case for case in self.cases if case.is_whole)
+        return statistics.difference([(c.with_skill.tokens, c.without_skill.tokens) for c in cases])
+
+    def json(self) -> dict[str, Any]:
+        """The fields, and the figures that follow from them."""
+        names = "total", "gain", "trigger_gain", "trigger_score", "token_difference"
+        rates = zip(("with_skill", "without_skill"), self.pass_rates, strict=True)
+        figures = {name: plain(getattr(self, name)) for name in names}
+        return asdict(self) | figures | {"pass_rates": {side: plain(each) for side, each in rates}}
+
+    @property
+    def _pairs(self) -> list[Pair]:
+        cases = (case for case in self.cases if case.asserted)
+        return [(case.with_skill.pass_rate, case.without_skill.pass_rate) for case in cases]
+
+
+def trigger_score(triggers: Sequence[Triggering]) -> TriggerScore:
+    wanted, unwanted = ([t.rate for t in triggers if t.should_trigger == s] for s in (True, False))
+    return TriggerScore.of(wanted, unwanted)
+
+
+def trigger_gain(new: Sequence[Triggering], old: Sequence[Triggering]) -> Gain | None:
+    """How much more often the agent does as it should, on the same queries in the same order."""
+    return statistics.gain([(a.right, b.right) for a, b in zip(new, old, strict=False)])
+
 
 def count_statuses(runs: Iterable[Trial]) -> dict[str, int]:
     return dict(Counter(run.status for run in runs))
+
+
+def plain(figure: Any) -> dict[str, Any] | None:
+    """A figure that may be absent, for JSON."""
+    return None if figure is None else asdict(figure)
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

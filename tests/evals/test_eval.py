@@ -2,60 +2,29 @@
 
 import _thread
 import json
+import subprocess
 import threading
 import time
-from itertools import repeat
 
 import pytest
 
 from jupyter_skills import SkillError
-from jupyter_skills.commands import verbs
-from jupyter_skills.commands.parser import VerbParser
-from jupyter_skills.testing import ScriptedModel, call
-from tests.support import make_skill, write
-from tests.support.agent import NOTE, configure, furnish, write_file
-
-TIDE = "/skills/shared/tide/SKILL.md"
-NOTES = "/skills/personal/notes/SKILL.md"
-
-
-@pytest.fixture(autouse=True)
-def _workspace(root, monkeypatch):
-    furnish(root)
-    monkeypatch.chdir(root)
-
-
-def evaluate(ws, entries, agent, options="", grader=None):
-    """Evaluate `tide`. `agent` makes each first reply from the prompt and the system prompt."""
-
-    def reply(messages):
-        if messages[-1].type == "tool":
-            return f"It says: {messages[-1].text}"
-        return agent(messages[-1].text, messages[0].text)
-
-    text = entries if isinstance(entries, str) else json.dumps(entries)
-    write(ws.root, {"shared/tide/evals/evals.json": text})
-    ws.model = ScriptedModel({"main": repeat(reply), "grader": repeat(grader or look_for_words)})
-    args = VerbParser("skills", verbs).parse_verb(f"eval tide {options}".split())
-    return args.run(ws, args)
-
-
-def look_for_words(messages):
-    record = json.loads(messages[-1].text)
-    passed = (text.split()[-1] in record["answer"] for text in record["assertions"])
-    return json.dumps([{"passed": each, "evidence": "<i>Seen.</i>"} for each in passed])
-
-
-def read(path):
-    return call("read_file", file_path=path)
-
-
-def read_tide_if_listed(prompt, system):
-    return read(TIDE) if TIDE in system else "I do not know."
-
-
-def queries(**should_trigger):
-    return [{"query": text, "should_trigger": should} for text, should in should_trigger.items()]
+from jupyter_skills.errors import UnavailableError
+from jupyter_skills.sandbox.manager import Sandboxes
+from jupyter_skills.testing import call
+from tests.support import make_skill, manifest, write
+from tests.support.agent import NOTE, configure, write_file
+from tests.support.evals import (
+    NOTES,
+    TIDE,
+    cases,
+    evaluate,
+    model,
+    queries,
+    read,
+    read_tide_if_listed,
+    verb,
+)
 
 
 def test_triggers_say_how_often_and_what_was_taken_instead(ws, capsys):
@@ -87,7 +56,7 @@ def test_cases_run_with_the_skill_and_without(ws, root, entries):
     assert total.with_skill.tokens is None  # a script reports none, and none is made up
     assert result.ok
     assert "model-graded" in result.text()
-    assert '<meter value="1.000"' in result.html()
+    assert "+100 points" in result.html()
     assert "<i>" not in result.html()
     file = root / result.results.folder / "eval-7/with_skill/run-1/grading.json"
     grading = json.loads(file.read_text())
@@ -105,7 +74,7 @@ def test_a_run_gets_its_files_and_can_neither_change_the_workspace_nor_read_the_
     assert result.ok
     transcript = root / result.results.folder / "eval-1/with_skill/run-1/transcript.txt"
     assert "evals.json  [failed]" in transcript.read_text()
-    assert ws.library.gate.files(NOTE) == ws.history() == []
+    assert ws.gate.files(NOTE) == ws.history() == []
 
 
 def test_failed_paused_and_ungraded_runs_are_neither_misses_nor_passes(ws, root):
@@ -158,24 +127,6 @@ def test_a_stop_keeps_the_finished_runs(ws, root):
     assert json.loads((root / results.folder / "results.json").read_text())["stopped"]
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ('[\n{"query": "a", "should_trigger": true},\n]', r"evals.json:\d: This is not JSON"),
-        ('[\n{"query": "a",\n"should_trigger": "false"}]', "evals.json:3: .* true or false"),
-        ('[{"prompt": "a", "assertion": ["b"]}]', "Did you mean 'assertions'"),
-        ('[{"prompt": "a", "files": ["../notes/SKILL.md"]}]', "has no file"),
-        ('[{"id": 1, "prompt": "a"}, {"id": 1, "prompt": "b"}]', "Two cases have the id"),
-        ("\n", "The file is empty"),
-        ("[]", "nothing to run"),
-    ],
-)
-def test_a_bad_file_is_refused_before_any_run(ws, text, message):
-    with pytest.raises(SkillError, match=message):
-        evaluate(ws, text, read_tide_if_listed)
-    assert not ws.model.requests
-
-
 def test_the_command_line_needs_a_model_and_a_skill_that_the_agent_is_offered(root, cli):
     write(
         root, {"shared/tide/evals/triggers.json": json.dumps(queries(a=True)).encode("utf-8-sig")}
@@ -184,3 +135,104 @@ def test_the_command_line_needs_a_model_and_a_skill_that_the_agent_is_offered(ro
     assert "No model is set" in cli("eval tide", 1)
     make_skill(root / "personal", "tide")
     assert "has the same name" in cli("eval /skills/shared/tide", 1)
+
+
+def test_runs_that_fail_unevenly_make_no_gain(ws):
+    failures = {("hard", True): iter([1, 1]), ("easy", False): iter([1, 1])}
+
+    def agent(prompt, system):
+        if next(failures.get((prompt, TIDE in system), iter(())), 0):
+            raise ConnectionError("HTTP 500")
+        return "moon" if prompt == "easy" else "sun"
+
+    result = evaluate(ws, cases("easy", "hard"), agent, "--runs 3")
+    assert result.results.statuses == {"finished": 8, "failed": 4}
+    facts = result.json()
+    assert [rate["value"] for rate in facts["pass_rates"].values()] == [0.5, 0.5]
+    assert facts["gain"]["low"] < facts["gain"]["value"] == 0 < facts["gain"]["high"]
+    assert "No clear difference, over 2 cases. About" in result.text()
+
+
+def test_a_gain_in_every_case_is_clear(ws):
+    result = evaluate(ws, cases(*"abcdef"), read_tide_if_listed)
+    assert "A clear gain, over 6 cases." in result.text()
+    assert not ws.model.requests[-1][0].text.startswith("You grade")
+    assert result.results.grader is None
+
+
+def test_a_query_ends_as_soon_as_its_outcome_is_known(ws):
+    def agent(messages):
+        return read(TIDE) if messages[1].text == "taken" else call("ls", path="/skills")
+
+    entries = queries(taken=True, wanders=False)
+    result = evaluate(ws, entries, None, "--runs 1 --steps 3", reply=agent)
+    assert [messages[1].text for messages in ws.model.requests].count("taken") == 1
+    assert len(ws.model.requests) == 1 + 3
+    assert result.ok
+    assert "did not take the skill in 3 replies (`--steps`): 1" in result.text()
+
+
+def test_a_sandbox_that_does_not_start_counts_for_nothing(ws, monkeypatch):
+    def refuse(*args):
+        raise UnavailableError("No sandbox.")
+
+    monkeypatch.setattr(Sandboxes, "_start", refuse)
+    entries = [*queries(a=False), *cases("b")]
+    results = evaluate(ws, entries, lambda *_: call("execute", command="true"), "--runs 1").results
+    assert (results.statuses, results.errors) == ({"failed": 3}, {"No sandbox.": 3})
+
+
+def test_a_dry_run_estimates_what_is_sent_and_writes_nothing(ws, root):
+    entries = [*queries(a=True), *cases("b")]
+    forecast = evaluate(ws, entries, read_tide_if_listed, "--dry-run")
+    assert forecast.runs == 3 + 2
+    assert 14 * 2_000 < forecast.tokens < 14 * 8_000  # 14 calls, each with the tools and prompt
+    assert not ws.model.requests
+    assert not (root / ".jupyter-skills/evals").exists()
+
+
+def test_memory_is_a_baseline_with_the_text_always_in_the_prompt(ws):
+    def agent(prompt, system):
+        assert (TIDE in system) != ("Ask the moon." in system)
+        return read(TIDE) if TIDE in system else read("/skills/shared/tide/references/ports.md")
+
+    entries = [{"prompt": "Go.", "assertions": [{"contains": "moon"}, {"contains": "Cork"}]}]
+    result = evaluate(ws, entries, agent, "--baseline memory")
+    verdicts = [[grade.passed for grade in run.grades] for run in result.results.cases[0].runs]
+    assert verdicts == [[True, False], [False, True]]
+    assert "Is tide better as a skill or as memory?" in result.text()
+    assert ws.gate.files("/memory") == ["/memory/AGENTS.md"]
+
+
+@pytest.mark.parametrize("kept_by", ["iteration", "history", "git", "ref"])
+def test_an_earlier_version_is_a_baseline(ws, root, kept_by):
+    configure(root)
+    folder, path = root / "personal/notes", "/skills/personal/notes/SKILL.md"
+    entries = json.dumps([*cases("Go."), *queries(note=True)])
+    write(folder, {"evals/evals.json": entries, "old.md": "Old."})
+    ws.model = model(lambda _, system: read(path) if "Keeps" in system else "No.")
+    new = manifest("notes", "Has notes.", "Ask the moon.")
+    if kept_by == "iteration":
+        verb(ws, "eval notes --runs 1")
+    elif kept_by == "history":
+        ws.write(path, new)
+    else:
+        identity = "-c user.name=A -c user.email=a@example.org"
+        for line in ("init -q", "add personal", f"{identity} commit -qm First"):
+            subprocess.run(["git", *line.split()], cwd=root, check=True)
+    write(folder, {"SKILL.md": new, "new.md": "New."})
+    result = verb(
+        ws, f"eval notes --runs 1 --baseline {'HEAD' if kept_by == 'ref' else 'previous'}"
+    )
+    now, before = result.results.cases[0].runs
+    assert (now.answer, "Be brief." in before.answer) == ("No.", True)
+    assert result.results.trigger_gain.value == -1
+    assert (root / result.results.folder / "eval-1/old_skill/run-1/grading.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("baseline", "message"), [("previous", "No earlier version"), ("v9", "git has no 'v9'")]
+)
+def test_a_baseline_that_is_not_there_is_refused(ws, baseline, message):
+    with pytest.raises(SkillError, match=message):
+        evaluate(ws, cases("a"), read_tide_if_listed, f"--baseline {baseline}")

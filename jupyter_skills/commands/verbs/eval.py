@@ -1,58 +1,58 @@
 """Measure on the real agent whether a skill is taken when it should be, and whether it helps.
 
-It runs the trigger sets and the cases in the skill's evals/, each run in a throw-away copy of the
-workspace. This calls the model, so `--dry-run` first says how often.
+It runs the trigger sets and the cases in the skill's evals/, and keeps the results as an iteration.
+What a run writes is thrown away. This calls the model, so `--dry-run` first says what it will cost.
 """
 
-import sys
 from argparse import ArgumentParser, Namespace
 
-from jupyter_skills.commands.arguments import positive
-from jupyter_skills.commands.result import Message, Result
+from jupyter_skills.commands.evals.running import Forecast, add_trial_options, progress_bar
+from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
-
-MAX_JOBS = 32
 
 
 def configure(parser: ArgumentParser) -> None:
+    add_trial_options(parser, runs="3 of a query, 1 of each side of a case")
     add = parser.add_argument
-    add("name", help="a skill's name, path or folder")
-    add("--file", action="append", default=[], help="in place of those in evals/; may be repeated")
+    add("--baseline", default="none", help="none (the default), previous, memory, or a git ref")
     add("--only", choices=("triggers", "cases"))
-    add("--runs", type=positive(int), help="default: 3 of a query, 1 of each side of a case")
-    add("--jobs", type=positive(int, MAX_JOBS), default=4, help="how many run at once (4)")
-    add("--threshold", type=positive(float, 1), default=0.5, help="the rate that triggers (0.5)")
-    add("--model", help="in place of the workspace's")
     add("--grader", metavar="MODEL", help="default: the agent's model")
     add("--load", action="store_true", help="load the skill for cases, so it need not be found")
     add("-o", "--output", metavar="FOLDER", help="default: .jupyter-skills/evals/NAME")
-    add("--dry-run", action="store_true", help="only say how many runs it would make")
+    add("--html", metavar="FILE", help="also write the result as one page")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--resume", action="store_true", help="go on with the last iteration")
+    add("--show", nargs="?", const="", metavar="ITERATION", help="run nothing, and show the last")
 
 
 def run(workspace: Workspace, args: Namespace) -> Result:
     from jupyter_skills.authoring.placing import mounted_skill
-    from jupyter_skills.evals.plan import Plan
+    from jupyter_skills.commands.evals.evaluated import Evaluated
+    from jupyter_skills.evals.plan import Options, Plan
+    from jupyter_skills.evals.records import Iterations
     from jupyter_skills.evals.suite import read_suite
 
     with mounted_skill(workspace, args.name) as (wider, skill):
-        suite = read_suite(skill, args.file)
-        if args.only:
-            (suite.cases if args.only == "triggers" else suite.queries).clear()
-        plan = Plan.of(wider, skill, suite, args.runs)
-        if args.dry_run:
-            return Message(plan.describe())
+        iterations = Iterations(wider.root, skill, args.output)
+        if args.show is not None:
+            iteration = iterations.get(args.show)
+            iteration.results  # noqa: B018 (reports a damaged one)
+        else:
+            from jupyter_skills.evals.evaluation import Evaluation
 
-        from tqdm import tqdm
-
-        from jupyter_skills.commands.evaluated import Evaluated
-        from jupyter_skills.evals.evaluation import Evaluation, Options
-
-        options = Options(
-            args.model, args.grader, args.jobs, args.threshold, args.load, args.output
-        )
-        evaluation = Evaluation(wider, plan, options)
-        # A cell shows standard error as if it were a fault, and a pipe wants only the result.
-        stream = sys.stderr if hasattr(sys.stdout, "buffer") else sys.stdout
-        print(plan.describe(), file=stream, flush=True)
-        with tqdm(total=len(plan.runs), unit="run", file=stream, ncols=72) as bar:
-            return Evaluated(evaluation.run(bar.update))
+            suite = read_suite(skill, args.file)
+            if args.only:
+                (suite.cases if args.only == "triggers" else suite.queries).clear()
+            plan = Plan(wider, skill, suite, Options.of(vars(args)))
+            resumed = Evaluation(plan, resume=True) if args.resume else None
+            due = resumed.due if resumed else plan.runs
+            words = plan.describe() + f" Still to make or grade: {len(due):,}." * args.resume
+            if args.dry_run:
+                return Forecast.of(words, len(due), plan.tokens(due))
+            evaluation = resumed or Evaluation(plan)
+            with progress_bar(words, len(due)) as progress:
+                iteration = evaluation.run(progress)
+    result = Evaluated(iterations, iteration)
+    if args.html:
+        result.save_page(args.html, f"{skill.name}, iteration {iteration.number}")
+    return result

@@ -1,0 +1,1 @@
+"""How the results of `eval`, `compare` and `tune` are shown."""
