@@ -41,6 +41,8 @@ class KernelRuns:
     """Runs prompts, and resumes each paused run once its requests are settled in this kernel."""
 
     def __init__(self, shell: InteractiveShell) -> None:
+        self.last: Trace | None = None
+        """The run that came to rest most recently."""
         self._shell = shell
         self._kernel: Any = getattr(shell, "kernel", None)
         self._paused: dict[str, CellRun] = {}  # by conversation
@@ -84,6 +86,7 @@ class KernelRuns:
             latest[:] = [go(model=run.model, tools=run.tools, watch=watch)]
         finally:
             for trace in latest:
+                self.last = trace
                 self._draw(run, trace)
                 if run.variable:
                     self._shell.user_ns[run.variable] = trace

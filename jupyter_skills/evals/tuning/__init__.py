@@ -1,0 +1,1 @@
+"""Finding a description under which a skill is taken when it should be."""
