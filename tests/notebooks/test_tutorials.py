@@ -49,3 +49,11 @@ def test_a_stored_tutorial_reads_well_unexecuted(path):
     text = path.read_text()
     assert "widget-view" not in text
     assert not re.search(r"(?<![\w.])/(home|Users|root|tmp|work|opt|var)/|site-packages", text)
+
+
+@each_tutorial
+def test_a_tutorials_links_stay_in_the_folder_that_a_newcomer_gets(path):
+    cells = nbformat.read(path, as_version=4).cells
+    text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    links = re.findall(r"\]\((?!\w+:)([^)#]+)", text)
+    assert [link for link in links if ".." in link or not (path.parent / link).exists()] == []
