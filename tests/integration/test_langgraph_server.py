@@ -13,7 +13,7 @@ from jupyter_skills.testing import call
 from tests.support import manifest, program, write
 from tests.support.provider import serving
 from tests.support.sandbox import wait_until
-from tests.test_docs import blocks
+from tests.support.manual import blocks
 
 CONFIG = """\
 sources:

@@ -82,7 +82,7 @@ def test_own_files_json_and_other_skills(load, skill):
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ("lodash", "Cannot import 'lodash': a skill can import only"),
+        ("lodash", "Cannot import 'lodash'. Add lodash to `dependencies`"),
         ("node:fs", "Cannot import 'node:fs'"),
         ("/etc/passwd", "Cannot import '/etc/passwd'"),
         ("../snake/i.js", "outside the skill"),

@@ -19,7 +19,7 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-from .values import UNDEFINED, CodecError, IndexedList, Records
+from .values import UNDEFINED, CodecError, IndexedList, FrameRows
 
 # Names that an annotation may use although they were imported only under `TYPE_CHECKING`.
 _MODULES = {"pd": "pandas", "pandas": "pandas", "np": "numpy", "numpy": "numpy"}
@@ -114,7 +114,7 @@ def _construct(value: Any, kind: Any) -> Any:
     if kind.__name__ in ("DataFrame", "Series"):
         if not isinstance(value, (list, dict)):
             raise TypeError(f"a {kind.__name__} needs an array or an object")
-        if isinstance(value, Records) and kind.__name__ == "DataFrame":
+        if isinstance(value, FrameRows) and kind.__name__ == "DataFrame":
             return _frame(kind, value)
         return kind(value, value.labels) if isinstance(value, IndexedList) else kind(value)
     if kind.__name__ == "ndarray":
@@ -140,7 +140,7 @@ def _construct(value: Any, kind: Any) -> Any:
     return value
 
 
-def _frame(kind: Any, records: Records) -> Any:
+def _frame(kind: Any, records: FrameRows) -> Any:
     """Make the DataFrame that the records came from, with its index as an index again."""
     moved = [field for field, _ in records.levels if field not in records.columns]
     frame = kind(records) if records else kind(columns=[*moved, *records.columns])

@@ -40,7 +40,7 @@ class IndexedList(list[Any]):
         self.labels = labels
 
 
-class Records(list[Any]):
+class FrameRows(list[Any]):
     """The rows of a DataFrame, with what it takes to make the DataFrame again.
 
     Args:
@@ -85,7 +85,7 @@ def _plain(value: Any, room: int) -> Any:
     room -= 1
     if isinstance(value, IndexedList):
         return _tagged("indexed", _plain([list(value), value.labels], room))
-    if isinstance(value, Records):
+    if isinstance(value, FrameRows):
         return _tagged("records", [encode([value.columns, value.levels]), *_plain(value[:], room)])
     if isinstance(value, (list, tuple, range, deque, ValuesView)) and not hasattr(value, "_fields"):
         return [_plain(item, room) for item in value]
@@ -189,7 +189,7 @@ def _from_frame(frame: Any) -> Any:
     if rows and not names:
         return rows
     fields = dict(zip(moved, flat.columns))  # noqa: B905
-    return Records(rows, list(frame), [[fields.get(n, name), name] for n, name in enumerate(names)])
+    return FrameRows(rows, list(frame), [[fields.get(n, name), name] for n, name in enumerate(names)])
 
 
 def _repeats_column(frame: Any, level: int) -> bool:
@@ -231,9 +231,9 @@ def _revive_date(text: str) -> date:
     return (datetime if "T" in text else date).fromisoformat(text.replace("Z", "+00:00"))
 
 
-def _revive_records(content: list[Any]) -> Records:
+def _revive_records(content: list[Any]) -> FrameRows:
     columns, levels = map(_hashable, decode(content[0]))
-    return Records(content[1:], list(columns), list(levels))
+    return FrameRows(content[1:], list(columns), list(levels))
 
 
 _REVIVERS: dict[str, Callable[[Any], Any]] = {
