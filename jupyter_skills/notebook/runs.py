@@ -12,7 +12,6 @@ from typing import Any
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import DisplayHandle, display
 
-from jupyter_skills.agent.reporting.narration import ending
 from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.commands.result import Message
 from jupyter_skills.commands.traces import Traces
@@ -162,7 +161,7 @@ class KernelRuns:
             error = str(refusal)
         if error:
             self._draw(run, run.trace, f"{error} `%skills resume` tries again.")
-        return error or ending(run.trace)
+        return error or run.trace.ending()
 
     @contextmanager
     def _my_turn(self) -> Iterator[None]:

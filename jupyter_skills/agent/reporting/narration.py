@@ -1,10 +1,8 @@
-"""A trace in words, for its text and its HTML alike."""
+"""Steps in words, for a trace's text and its HTML alike."""
 
 import json
-import textwrap
-from collections.abc import Iterator
 
-from jupyter_skills.agent.reporting.trace import Step, Trace, Use
+from jupyter_skills.agent.reporting.steps import Step, Use
 
 _SUBJECTS = {
     "ls": "path",
@@ -24,10 +22,6 @@ _STATES = {
     "pending": "waits for approval",
     "applied": "approved",
 }
-
-
-def narrate(trace: Trace) -> str:
-    return "\n".join([*_tell(trace, None), "", *summary(trace), ending(trace)]).lstrip()
 
 
 def subject(step: Step) -> str:
@@ -53,52 +47,12 @@ def remark(step: Step) -> str:
     return "; ".join(filter(None, [skills, _STATES.get(step.state, step.state)]))
 
 
-def result(trace: Trace, step: Step) -> str:
-    """The start of a tool's result, unless the trace says as much in another way."""
-    is_plain = step.tool in ("read_file", "write_file", "edit_file", "delete")
-    if step.state in ("pending", "applied") or (
-        step.state == "done" and (is_plain or trace.below(step.id))
-    ):
-        return ""
-    lines = step.text.splitlines()
-    return clip("\n".join(lines[:6] + ["…"] * (len(lines) > 6)), 400)
-
-
-def summary(trace: Trace) -> list[str]:
-    """Which skills a run used, once it has come to rest."""
-    if trace.status == "running" or not trace.calls:
-        return []
-    lines = [f"Used the skill {name}: {_usage(use)}" for name, use in trace.skills.items()]
-    loaded = [f"Loaded in the prompt: {', '.join(trace.loaded)}"] if trace.loaded else []
-    return (lines or ["No skill was read, imported or run."]) + loaded
-
-
-def ending(trace: Trace) -> str:
-    """The last line: how the run stands, and what it cost."""
-    facts = [f"{trace.calls} model call{'' if trace.calls == 1 else 's'}"]
-    if trace.input_tokens is not None:
-        cached = f" ({trace.cached_tokens:,} cached)" if trace.cached_tokens else ""
-        facts.append(f"{trace.input_tokens:,} tokens in{cached}, {trace.output_tokens:,} out")
-    facts.append("scripted replies, not a model's choices" if trace.scripted else trace.model)
-    waits = f" for the approval of {', '.join(trace.requests)}" if trace.status == "paused" else ""
-    return " · ".join([f"{trace.status.capitalize()}{waits}", *facts])
-
-
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
-def _tell(trace: Trace, parent: str | None) -> Iterator[str]:
-    for step in trace.below(parent):
-        if not step.tool:
-            yield step.text
-            continue
-        yield f"> {step.tool} {subject(step)}  [{remark(step)}]".removesuffix("  []")
-        inner = [*_tell(trace, step.id), result(trace, step)]
-        yield from (textwrap.indent(text, "    ") for text in inner if text)
-
-
-def _usage(use: Use) -> str:
+def usage(use: Use) -> str:
+    """What a run did with a skill."""
     words = [", ".join(use.files)]
     words += ["imported"] if use.imported else []
     words += [f"SKILL.md only partly read ({use.partly})"] if use.partly else []

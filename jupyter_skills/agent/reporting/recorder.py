@@ -7,7 +7,8 @@ from langchain_core.messages import AIMessage, AIMessageChunk, ToolMessage
 from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.graph.approval import verdict
 from jupyter_skills.agent.graph.observing import observed
-from jupyter_skills.agent.reporting.trace import State, Step, Trace, Use
+from jupyter_skills.agent.reporting.steps import State, Step, Use
+from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.agent.specs import agent_specs
 from jupyter_skills.sources.paths import SKILLS, normalise, relative, within
 

@@ -1,57 +1,15 @@
 """The record of one run: what was said and done, and which skills were used."""
 
+import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
+from jupyter_skills.agent.reporting.narration import clip, remark, subject, usage
+from jupyter_skills.agent.reporting.steps import Step, Use
 from jupyter_skills.text import visible
 
 Status = Literal["running", "finished", "paused", "stopped", "failed"]
-State = Literal[
-    "running", "done", "error", "denied", "pending", "applied", "rejected", "refused", "stopped"
-]
-
-
-@dataclass
-class Step:
-    """A call of a tool with its result, or else a reply's text."""
-
-    id: str
-    agent: str
-    parent: str | None = None
-    """The step that handed this agent its task."""
-    tool: str | None = None
-    args: dict[str, Any] = field(default_factory=dict)
-    text: str = ""
-    state: State = "running"
-    call: str | None = None
-    request: str | None = None
-    skills: list[str] = field(default_factory=list)
-    """Those that it read, imported or ran."""
-    outage: str | None = None
-    """Why the sandbox could not serve it, if it could not."""
-
-
-@dataclass
-class Use:
-    """What a run did with one skill."""
-
-    agents: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    imported: bool = False
-    lines: int = 0
-    """The length of the `SKILL.md`, if any of it was read."""
-    seen: dict[str, list[int]] = field(default_factory=dict)
-    """By agent, the numbers of the lines of it that were read."""
-
-    @property
-    def read(self) -> bool:
-        return bool(self.seen)
-
-    @property
-    def partly(self) -> str | None:
-        """How much of the `SKILL.md` was read, if an agent began it and did not finish."""
-        least = min(map(len, self.seen.values()), default=self.lines)
-        return f"{least} of {self.lines} lines" if least < self.lines else None
 
 
 @dataclass(repr=False)
@@ -89,10 +47,47 @@ class Trace:
         """The steps of the subagent that `parent` called, or with None the run's own."""
         return [step for step in self.steps if step.parent == parent]
 
-    def text(self) -> str:
-        from jupyter_skills.agent.reporting.narration import narrate
+    def excerpt(self, step: Step) -> str:
+        """The start of a tool's result, unless the trace says as much in another way."""
+        is_plain = step.tool in ("read_file", "write_file", "edit_file", "delete")
+        if step.state in ("pending", "applied") or (
+            step.state == "done" and (is_plain or self.below(step.id))
+        ):
+            return ""
+        lines = step.text.splitlines()
+        return clip("\n".join(lines[:6] + ["…"] * (len(lines) > 6)), 400)
 
-        return narrate(self)
+    def summary(self) -> list[str]:
+        """Which skills a run used, once it has come to rest."""
+        if self.status == "running" or not self.calls:
+            return []
+        lines = [f"Used the skill {name}: {usage(use)}" for name, use in self.skills.items()]
+        loaded = [f"Loaded in the prompt: {', '.join(self.loaded)}"] if self.loaded else []
+        return (lines or ["No skill was read, imported or run."]) + loaded
+
+    def ending(self) -> str:
+        """The last line: how the run stands, and what it cost."""
+        facts = [f"{self.calls} model call{'' if self.calls == 1 else 's'}"]
+        if self.input_tokens is not None:
+            cached = f" ({self.cached_tokens:,} cached)" if self.cached_tokens else ""
+            facts.append(f"{self.input_tokens:,} tokens in{cached}, {self.output_tokens:,} out")
+        facts.append("scripted replies, not a model's choices" if self.scripted else self.model)
+        waits = (
+            f" for the approval of {', '.join(self.requests)}" if self.status == "paused" else ""
+        )
+        return " · ".join([f"{self.status.capitalize()}{waits}", *facts])
+
+    def text(self) -> str:
+        return "\n".join([*self._tell(None), "", *self.summary(), self.ending()]).lstrip()
+
+    def _tell(self, parent: str | None) -> Iterator[str]:
+        for step in self.below(parent):
+            if not step.tool:
+                yield step.text
+                continue
+            yield f"> {step.tool} {subject(step)}  [{remark(step)}]".removesuffix("  []")
+            inner = [*self._tell(step.id), self.excerpt(step)]
+            yield from (textwrap.indent(text, "    ") for text in inner if text)
 
     def __repr__(self) -> str:
         return visible(self.text())
