@@ -10,9 +10,9 @@ from jupyter_skills.current import current_workspace
 from jupyter_skills.errors import SkillError
 from jupyter_skills.interpreter.exports import exports
 
-_VERBS = "show|unload|trust|check|test|eval|pack|run|fork|publish"
+_VERBS = "show|unload|trust|check|deps|test|eval|pack|run|fork|publish"
 _SKILL = re.compile(
-    rf"(?:^\s*(?:%?load_skill|%skill_run|%skills\s+(?:{_VERBS}))\s+(?:@/skills/)?"
+    rf"(?:^\s*(?:%?load_skill|%skill_run|%%skill_sh|%skills\s+(?:{_VERBS}))\s+(?:@/skills/)?"
     r"|(?P<imported>@/skills/))(?P<typed>[\w.-]*)$"
 )
 _EXPORT = re.compile(

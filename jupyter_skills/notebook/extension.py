@@ -41,6 +41,12 @@ class SkillMagics(Magics):
         """Run JavaScript or TypeScript in which `await import("@/skills/NAME")` works."""
         return self._run("skill_js", line, cell)
 
+    @no_var_expand
+    @cell_magic
+    def skill_sh(self, line: str, cell: str) -> Any:
+        """`%%skill_sh [NAME]`: run the cell in the sandbox, as an agent's `execute` would."""
+        return self._run("skill_sh", line, cell)
+
     @cell_magic
     def skill_write(self, line: str, cell: str) -> Any:
         """`%%skill_write PATH`: write the cell to a virtual path, if the rules allow it."""

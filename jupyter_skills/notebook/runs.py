@@ -52,10 +52,12 @@ class KernelRuns:
         shell.events.register("pre_run_cell", self._cell_begins)
         shell.events.register("post_run_cell", self._cell_ends)
 
-    def start(self, run: CellRun, prompt: str, agent: str, conversation: str) -> Trace:
+    def start(
+        self, run: CellRun, prompt: str, agent: str, conversation: str, files: dict[str, bytes]
+    ) -> Trace:
         with self._my_turn():
             agents, left = run.workspace.agents, self._paused.get(conversation)
-            start = partial(agents.run, prompt, agent=agent, conversation=conversation)
+            start = partial(agents.run, prompt, agent=agent, conversation=conversation, files=files)
             try:
                 return self._follow(run, start)
             finally:

@@ -1,6 +1,7 @@
 """What every sandbox does, wherever it is."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from base64 import b64decode
 from collections.abc import Generator, Iterable, Sequence
@@ -37,6 +38,12 @@ Events = Generator[Output | MadeFile | Opened | Exit, None, None]
 
 GRACE_SECONDS = 60
 """How long past a command's timeout we wait for the guest before we take it for dead."""
+
+_SCRATCH = re.compile(
+    r"tmp\w{8}\b|tmp\.\w{10}$|lu\w+\.tmp$|pymp-|psm_|sem\.|hsperfdata|node-compile|OSL_PIPE|pip-"
+    r"|pytest-of-"
+)
+"""The names under which programs keep files for themselves."""
 
 _OFFLINE = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "npm_config_offline": "true"}
 """Spares an installer the wait for a network that is not there."""
@@ -179,6 +186,7 @@ def _collect(
             code = {None: event["code"], "timeout": 124}.get(event["stopped"], 137)
             run = ScriptResult(status, code, bytes(output["stdout"]), bytes(output["stderr"]))
             run.stopped, run.notes = event["stopped"], _limits_met(event, command, config)
+            run.notes += _discarded(event["temporary"], run)
             return CommandOutcome(run, made)
         elif is_plain_name(event["name"]):
             made[event["name"]] = None if event["data"] is None else b64decode(event["data"])
@@ -206,10 +214,16 @@ def _limits_met(end: Exit, command: Command, config: SandboxConfig) -> list[str]
             f"{end['left']} of the files made did not come back: the limit is "
             f"{command.returned_files:,} files and {command.returned_mb} MiB."
         )
-    if end["temporary"]:
-        names = ", ".join(f"{TEMP}/{name}" for name in end["temporary"])
-        notes.append(
-            f"{names} did not come back, as {TEMP} is the sandbox's own. Only files in the work "
-            "folder do: use a relative path."
-        )
     return notes
+
+
+def _discarded(names: Iterable[str], run: ScriptResult) -> list[str]:
+    """A note on the files left in the temporary folder, less those that are a program's own."""
+    printed = run.stdout_bytes + run.stderr_bytes
+    meant = [name for name in names if not _SCRATCH.match(name) or os.fsencode(name) in printed]
+    paths = [f"{TEMP}/{name}".replace(f"{HOME}/", "~/") for name in meant[:5]]
+    note = (
+        f"{', '.join(paths)} did not come back, as {TEMP} and the home folder are the sandbox's "
+        "own. Only files in the work folder do: use a relative path."
+    )
+    return [note] if paths else []

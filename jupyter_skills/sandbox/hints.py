@@ -1,43 +1,43 @@
-"""Reading a failed command's output for the package that it lacked."""
+"""Reading a failed command's output for what it lacked, and for what the sandbox refused it."""
 
+import os
+import posixpath
 import re
+import shutil
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 from jupyter_skills.sandbox.environments import known
-from jupyter_skills.sandbox.run import Status
+from jupyter_skills.sandbox.guest.protocol import HOME, KIT, SKILLS, TEMP, WORK
+from jupyter_skills.sandbox.run import Command, ScriptResult, Status
+from jupyter_skills.sandbox.shell.locator import PLACEHOLDER
+from jupyter_skills.skill.model import Skill
+
+_READ_CHARACTERS = 6000
 
 _PYTHON = re.compile(r"No module named '?(\w+)'?$", re.MULTILINE)
 _NODE = re.compile(r"Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)")
-_PROGRAM = re.compile(r"([\w.+-]+): (?:command )?not found$", re.MULTILINE)
-_TYPESCRIPT = re.compile(r"""\.m?ts(?::\d+\n(?:.*\n){2,4}SyntaxError|" for )""")
-
-# Modules that skills often import, whose package has another name.
-_DISTRIBUTIONS = {
-    "Bio": "biopython",
-    "Crypto": "pycryptodome",
-    "PIL": "pillow",
-    "bs4": "beautifulsoup4",
-    "cv2": "opencv-python-headless",
-    "dateutil": "python-dateutil",
-    "docx": "python-docx",
-    "dotenv": "python-dotenv",
-    "fitz": "pymupdf",
-    "git": "gitpython",
-    "jwt": "pyjwt",
-    "pptx": "python-pptx",
-    "serial": "pyserial",
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-    "yaml": "pyyaml",
-}
-_PROGRAMS = {
-    "convert": "ImageMagick",
-    "node": "Node.js",
-    "pdftoppm": "poppler-utils",
-    "pdftotext": "poppler-utils",
-    "rg": "ripgrep",
-    "soffice": "LibreOffice",
-}
+_NAME = r"(\w[\w.+-]*)"
+_PROGRAM = re.compile(
+    rf"(?:^|: ){_NAME}: command not found$|^\S+: \d+: {_NAME}: not found$|\bspawn\w* {_NAME} ENOENT"
+    rf"|env: ['‘]?{_NAME}['’]?: No such file"
+    rf"|in _execute_child\n.*\nFileNotFoundError: .*: '{_NAME}'$",
+    re.MULTILINE,
+)
+_NETWORK = re.compile(
+    r"Temporary failure in name resolution|Name or service not known|Network is unreachable"
+    r"|Could(?: not|n't) (?:resolve host|connect to server)|unable to resolve host|EAI_AGAIN"
+    r"|nodename nor servname|ENOTFOUND|ENETUNREACH|UnknownHostException|Connection refused"
+    r"|ECONNREFUSED|connect E(?:ACCES|PERM)|urlopen error"
+    r"|socket\.py.*\n(?:.*\n){1,3}PermissionError"
+)
+_INSTALLING = re.compile(r"No matching distribution found|No module named pip|ENOTCACHED")
+_READ_ONLY = re.compile(r"[Rr]ead-only file system|EROFS")
+_REFUSED = re.compile(r"[Pp]ermission denied|EACCES|Operation not permitted")
+_ABSENT = re.compile(r"(?i)no such file|ENOENT|not found|not exist|cannot find|can't open")
+_PATH = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|([^\s'":,()\[\]]*[/.][^\s'":,()\[\]]+)""")
+_SYSTEM = ("/bin", "/dev", "/lib", "/proc", "/sys", "/usr", sys.prefix, sys.base_prefix)
 
 
 def advice(kind: str, name: str, skill: str, text: str) -> tuple[str | None, str]:
@@ -59,20 +59,110 @@ def advice(kind: str, name: str, skill: str, text: str) -> tuple[str | None, str
     return None, f"Find out which package brings it, and declare that with {command}."
 
 
-def missing_dependency(output: str, status: Status) -> list[str]:
-    """Say what to install, if the output tells of something missing."""
-    output = output[-4000:]
-    if (found := _PYTHON.search(output)) and found[1] not in sys.stdlib_module_names:
-        package = _DISTRIBUTIONS.get(found[1], found[1])
-        where = "the kernel's environment" if status.local else "the sandbox"
-        return [f"Python lacks {found[1]}. Install it in {where}: `pip install {package}`"]
+def missing_dependency(output: str, status: Status, skill: Skill | None = None) -> list[str]:
+    """Say what to declare or install, if some code's output tells of something missing."""
+    output = output[-_READ_CHARACTERS:]
+
+    def advise(kind: str, name: str) -> str:
+        text = known.text_of(skill) if skill else ""
+        return advice(kind, name, skill.name if skill else "NAME", text)[1]
+
+    if (found := _PYTHON.search(output)) and found[1] not in {"pip", *sys.stdlib_module_names}:
+        for name in skill.files.fingerprints() if skill else ():
+            before, own, _ = f"/{name.removesuffix('.py')}/".partition(f"/{found[1]}/")
+            if own and name.endswith(".py"):
+                where = before.strip("/") or "the skill's top"
+                return [f"{found[1]} is the skill's own, but {where} is not on Python's path."]
+        return [f"Python lacks {found[1]}. {advise('python', found[1])}"]
     if found := _NODE.search(output):
-        where = "on this machine" if status.local else "in the sandbox"
-        return [f"Node lacks {found[1]}. Install it {where}: `npm install -g {found[1]}`"]
+        return [f"Node lacks {found[1]}. {advise('npm', found[1])}"]
     if found := _PROGRAM.search(output):
-        where = "on the system or in the kernel's environment" if status.local else "in the sandbox"
-        package = _PROGRAMS.get(found[1], found[1])
-        return [f"There is no program {found[1]}. Install {package} {where}."]
-    if _TYPESCRIPT.search(output):
-        return ["A TypeScript script needs Node.js 22.18 or later."]
+        name = found[found.lastindex or 0]
+        way = advise("program", name) if status.local else "Install it in that sandbox."
+        return [f"The sandbox has no program {name}. {way}"]
     return []
+
+
+def explain(run: ScriptResult, command: Command, base: str, for_person: bool) -> list[str]:
+    """Notes on why a command failed, where the cause is the sandbox or what it lacks.
+
+    An agent is not told which files exist outside, so only notes `for_person` look at those.
+    """
+    failed = bool(run.exit_code) and not run.stopped
+    output = f"{run.stdout[-_READ_CHARACTERS:] * failed}\n{run.stderr[-_READ_CHARACTERS:]}"
+    notes = missing_dependency(output, run.sandbox, command.skill) if failed else []
+    is_curl = run.exit_code in (6, 7) and "curl " in command.argv[-1]
+    if run.sandbox.network is False and failed and _INSTALLING.search(output):
+        name = command.skill.name if command.skill else "NAME"
+        notes.append(
+            "A command cannot install packages, as the sandbox has no network. Those that a skill "
+            f"declares are installed before it starts: `%skills deps {name} --add PACKAGE`."
+        )
+    elif run.sandbox.network is False and (is_curl or _NETWORK.search(output)):
+        notes.append(
+            "The sandbox has no network. `sandbox: {network: true}` in skills.yaml allows it."
+        )
+    notes += _about_files(output, run.sandbox, base, for_person)
+    if failed and command.argv[:2] == ["bash", "-c"] and _ABSENT.search(output):
+        found = PLACEHOLDER.search(command.argv[2])
+        if found and f"{found['start'].strip('${}')}=" not in command.argv[2]:
+            notes.append(
+                f"{found['start']} stands for the folder of a skill or of its plugin, but none "
+                f"here has `{found['rest'].strip('/')}`. Use the file's full path."
+            )
+    for note in notes[:1] if for_person and run.sandbox.local else ():
+        program = re.match(rf"The sandbox has no program {_NAME}\.", note)
+        if program and (place := shutil.which(program[1])):
+            notes[0] += f" This machine has it in {os.path.dirname(place)}."
+    return notes
+
+
+def _about_files(output: str, status: Status, base: str, for_person: bool) -> Iterator[str]:
+    """At most one note, about the last file that an error names."""
+    for line in reversed(output.splitlines()):
+        is_refused = _READ_ONLY.search(line) or _REFUSED.search(line)
+        paths = ["".join(parts) for parts in _PATH.findall(line[:1000])]
+        if not (is_refused or _ABSENT.search(line)) or line.lstrip().startswith("File "):
+            continue
+        # A shell begins its message with the script's own path.
+        for path in paths[1:] if re.match(r"\S+: (?:line )?\d+: ", line) else paths:
+            inside = path.removeprefix(base) if path.startswith(base) else ""
+            if is_refused and _is_within(inside, SKILLS, KIT):
+                yield (
+                    "A skill's folder and its packages are read-only in the sandbox. Write to the "
+                    "work folder, which is where a command starts, and its files come back."
+                )
+                return
+            is_ours = _is_within(inside, SKILLS, WORK, KIT) or (base and inside)
+            if status.local and not is_ours and (note := _outside(path, line, for_person)):
+                yield note
+                return
+        if _READ_ONLY.search(line):
+            yield "In the sandbox only the work folder, where a command starts, can be written to."
+            return
+
+
+def _outside(path: str, line: str, for_person: bool) -> str | None:
+    if _is_within(path, *_SYSTEM):
+        return None
+    if _is_within(path, HOME):
+        path = f"~{path.removeprefix(HOME)}"
+    if for_person and os.path.exists(os.path.expanduser(path)):
+        return (
+            f"{path} is on this machine, but outside the sandbox. `--input {path}` copies it into "
+            f"the work folder, as `{Path(path).name}`."
+        )
+    is_refused = _READ_ONLY.search(line) or _REFUSED.search(line)
+    has_folder = for_person and os.path.isdir(posixpath.dirname(path))
+    if path.startswith("/") and not _is_within(path, TEMP) and not for_person:
+        return f"{path} is outside the sandbox, which has only {SKILLS} and {WORK}."
+    if path.startswith("/") and (is_refused or (has_folder and posixpath.dirname(path) != TEMP)):
+        return (
+            f"{path} is outside the sandbox. A script reads and writes in its work folder: "
+            "`--input` copies files in, and `-o FOLDER` copies out those that it makes."
+        )
+    return None
+
+
+def _is_within(path: str, *folders: str) -> bool:
+    return any(f"{path}/".startswith(f"{folder}/") for folder in folders)

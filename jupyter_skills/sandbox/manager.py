@@ -1,9 +1,9 @@
 """A workspace's sandboxes: which provider is in force, and who gets which sandbox."""
 
 import os
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
@@ -12,19 +12,21 @@ from jupyter_skills.cancel import Cancelled, CancelScope
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import SandboxConfig
 from jupyter_skills.context import RunContext
-from jupyter_skills.errors import ConfigError, SkillError, UnavailableError
+from jupyter_skills.errors import ConfigError, NotFoundError, SkillError, UnavailableError
 from jupyter_skills.resources import Resources
 from jupyter_skills.sandbox import scripts, transfers
 from jupyter_skills.sandbox.base import CommandOutcome, Sandbox
 from jupyter_skills.sandbox.environments import Environments
-from jupyter_skills.sandbox.hints import missing_dependency
-from jupyter_skills.sandbox.mirror import copy_path
+from jupyter_skills.sandbox.hints import explain
+from jupyter_skills.sandbox.lease import Lease
 from jupyter_skills.sandbox.pool import SandboxPool
-from jupyter_skills.sandbox.preparation import Preparation
 from jupyter_skills.sandbox.providers import choice
 from jupyter_skills.sandbox.providers.local import LocalSandbox
 from jupyter_skills.sandbox.run import Command, OutputHandler, ScriptResult, Status
+from jupyter_skills.sandbox.shell.locator import SkillFile, SkillLocator, neighbours
+from jupyter_skills.sandbox.shell.plugins import PLUGINS
 from jupyter_skills.skill.model import Skill
+from jupyter_skills.sources.paths import join
 
 if TYPE_CHECKING:
     from deepagents.backends.protocol import SandboxBackendProtocol
@@ -49,30 +51,6 @@ class Tenant(NamedTuple):
     """None for the person."""
     purpose: Hashable
     """A skill's path, a conversation, or whatever else tells the agent's tenants apart."""
-
-
-@dataclass
-class Lease:
-    """One sandbox, for one tenant alone until it is given back."""
-
-    sandbox: Sandbox
-    config: SandboxConfig
-    status: Status
-    environments: Environments
-
-    def run(self, skills: Sequence[Skill], command: Command) -> CommandOutcome:
-        """Build what the command's scripts declare, and run it among copies of `skills`."""
-        preparation = Preparation(self.sandbox, self.environments, command)
-        try:
-            command = preparation.command()
-        except Cancelled:
-            raise SkillError("Interrupted before the command began.") from None
-        outcome = self.sandbox.run(skills, command, self.config, self.status)
-        outcome.run.notes += dict.fromkeys(preparation.notes)
-        for path, reason in self.sandbox.mirror.skipped.items():
-            if len(skills) == 1 or outcome.run.exit_code:
-                outcome.run.notes.append(f"{path} is not in the sandbox. {reason}")
-        return outcome
 
 
 class Sandboxes:
@@ -115,28 +93,73 @@ class Sandboxes:
         on_output: OutputHandler | None = None,
     ) -> ScriptResult:
         """Run one of a skill's scripts in an empty work folder, to which `inputs` are copied."""
-        if timeout is not None and not timeout > 0:
-            raise SkillError(f"The timeout must be a number of seconds above 0, not {timeout}.")
-        skill = view.find(name)
-        found = scripts.find_script(skill, script)
-        words = scripts.arguments(args)
+        _check_timeout(timeout)
+        skill, words = view.find(name), scripts.arguments(args)
+        skills = [skill, *neighbours(skill, [os.fspath(script), *words], view)]
+        locator = self.locator(skills, [skill])
+        owner = skill
+        if file := locator.at(locator.fill(os.fspath(script))):
+            owner, script = file
+        found = scripts.find_script(owner, script)
         files = transfers.read_inputs(inputs)
         with self.lease(Tenant(None, skill.path)) as lease:
-            folder = lease.sandbox.base + copy_path(skill.path)
-            command = Command(
-                [*found.interpreter(lease.sandbox.python), f"{folder}/{found.name}", *words],
-                timeout or lease.config.timeout,
-                skill=skill,
-                scripts=[(skill, found.name)],
-                stdin=transfers.standard_input(stdin),
-                files=files,
-                on_output=on_output,
-            )
-            run, made = lease.run([skill], command)
-        run.files = transfers.keep(self._root, made)
-        if run.exit_code:
-            run.notes += missing_dependency(run.stderr, run.sandbox)
-        return run
+            before = found.interpreter(lease.sandbox.python)
+            seconds = timeout or lease.config.timeout
+            builder = lease.builder(locator, files)
+            command = builder.script(SkillFile(owner, found.name), before, words, seconds)
+            stream = transfers.standard_input(stdin)
+            command = replace(command, stdin=stream, files=files, on_output=on_output)
+            return self._finish(lease, command, lease.run(skills, command))
+
+    def run_shell(
+        self,
+        view: SkillView,
+        text: str,
+        name: str | None = None,
+        *,
+        timeout: float | None = None,
+        inputs: transfers.Inputs = (),
+        new: bool = False,
+        on_output: OutputHandler | None = None,
+    ) -> ScriptResult:
+        """Run shell text as an agent's `execute` would. The work folder lasts from call to call.
+
+        Args:
+            view: The skills that the sandbox holds.
+            text: What bash runs.
+            name: The skill that placeholders and paths from a skill's top mean.
+            timeout: The seconds that it may take; by default `sandbox.timeout`.
+            inputs: Files to copy into the work folder.
+            new: Whether to empty the work folder first.
+            on_output: Called with "stdout" or "stderr" and the bytes, as the commands print.
+        """
+        _check_timeout(timeout)
+        [text] = scripts.arguments([text])
+        skills, owner = view.catalog().all, self._user.context.owner
+        locator = self.locator(skills, [view.find(name)] if name else self.loaded(view))
+        added = transfers.read_inputs(inputs)
+        with self.lease(Tenant(None, "cells")) as lease:
+            files = ({} if new else self._pool.cell_files.get(owner, {})) | added
+            if new:
+                lease.sandbox.forget()
+            command = lease.builder(locator, files).shell(text, timeout or lease.config.timeout)
+            command = replace(command, files=files, fresh=False, on_output=on_output)
+            outcome = lease.run(skills, command)
+            left = {**files, **outcome.files}.items()
+            self._pool.cell_files[owner] = {key: data for key, data in left if data is not None}
+            return self._finish(lease, command, outcome)
+
+    def locator(self, skills: Sequence[Skill], in_use: Iterable[Skill]) -> SkillLocator:
+        """What finds the files of these skills, for a command about those that are `in_use`."""
+        locator = SkillLocator(skills, self._before_agents)
+        locator.use(in_use)
+        return locator
+
+    def loaded(self, view: SkillView) -> list[Skill]:
+        """The skills of a view that the user has loaded, the latest first."""
+        names = self._user.context.loaded[::-1]
+        catalog = view.catalog() if names else None
+        return [catalog[name] for name in names if catalog and name in catalog]
 
     @contextmanager
     def lease(self, tenant: Tenant, cancel: CancelScope | None = None) -> Iterator[Lease]:
@@ -165,8 +188,21 @@ class Sandboxes:
             environments = Environments(self._before_agents, sandbox.target, building)
             yield Lease(sandbox, config, status, environments)
 
+    def _finish(self, lease: Lease, command: Command, outcome: CommandOutcome) -> ScriptResult:
+        run = outcome.run
+        run.files = transfers.keep(self._root, outcome.files)
+        run.notes += explain(run, command, lease.sandbox.base, for_person=True)
+        return run
+
     def _before_agents(self, skill: Skill) -> dict[str, bytes | None]:
-        unseen = self._user.resources.library(self._user.context).trust.unseen(skill)
+        library = self._user.resources.library(self._user.context)
+        if skill.path.startswith(f"{PLUGINS}/"):
+            try:
+                source, name = library.mounts.locate(str(skill.home.disk_path))
+            except NotFoundError:  # an agent writes only to sources
+                return {}
+            skill = replace(skill, home=replace(skill.home, path=join(source.path, name)))
+        unseen = library.trust.unseen(skill)
         return {f.name: f.seen.data if f.seen else None for f in unseen if f.by == "agent"}
 
     @property
@@ -230,3 +266,8 @@ class Sandboxes:
         private = [self._root, *self._sources()]
         tools = [Path(folder) for folder in status.tools]
         return LocalSandbox(str(status.provider), private, bool(status.network), tools)
+
+
+def _check_timeout(timeout: float | None) -> None:
+    if timeout is not None and not timeout > 0:
+        raise SkillError(f"The timeout must be a number of seconds above 0, not {timeout}.")

@@ -1,14 +1,16 @@
 """Which files a sandbox holds of some skills, and what it takes to bring it up to date."""
 
+import logging
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 from jupyter_skills.errors import NotFoundError, SkillError
 from jupyter_skills.sandbox.guest.protocol import SKILLS, Content, FileChanges, Link
 from jupyter_skills.skill.files import File, Fingerprint
 from jupyter_skills.skill.model import Skill
+
+_log = logging.getLogger(__name__)
 
 
 class _MirroredFile(NamedTuple):
@@ -66,6 +68,7 @@ class Mirror:
         try:
             file = skill.files.read(name)
         except SkillError as error:
+            _log.debug("A file is not copied into the sandbox: %s", error)
             self.skipped[f"{skill.path}/{name}"] = error.message
             return None
         # Most published scripts have a shebang and no run bit.
@@ -73,6 +76,8 @@ class Mirror:
 
 
 def _fingerprints(skill: Skill) -> dict[str, Fingerprint]:
-    with suppress(NotFoundError):  # deleted since the catalog was read
+    try:
         return skill.files.fingerprints()
-    return {}
+    except NotFoundError as error:
+        _log.debug("%s was deleted after the catalog was read: %s", skill.path, error)
+        return {}

@@ -39,6 +39,8 @@ class SandboxPool:
     def __init__(self) -> None:
         self._slots: dict[Hashable, Slot] = {}  # the longest unused comes first
         self._lock = threading.Lock()
+        self.cell_files: dict[Hashable, dict[str, bytes]] = {}
+        """What each owner's `%%skill_sh` cells have left in their work folder."""
 
     @contextmanager
     def slot(self, key: Hashable, owner: Hashable) -> Iterator[Slot]:
@@ -62,6 +64,8 @@ class SandboxPool:
         with self._lock:
             keys = [k for k, s in self._slots.items() if not context or s.owner == context.owner]
             slots = [self._slots.pop(key) for key in keys]
+            for owner in [context.owner] if context else list(self.cell_files):
+                self.cell_files.pop(owner, None)
         for slot in slots:
             slot.closing.cancel()
         for slot in slots:

@@ -15,6 +15,7 @@ from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, KIT, Loan
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.run import Command
 from jupyter_skills.sandbox.scripts import language_of
+from jupyter_skills.sandbox.shell.locator import SKILL_VARIABLES
 from jupyter_skills.skill.model import Skill
 
 _TYPESCRIPT = re.compile(r"\w\.[cm]?tsx?\b(?!\.)")
@@ -37,7 +38,7 @@ class Preparation:
         self._env = dict(command.env)
         self._paths: dict[str, list[str]] = {"PATH": [], "NODE_PATH": []}
         self._folders: list[Path] = []
-        self._links: dict[str, str] = {}
+        self._links = dict(command.links)
         self._lent = dict(command.lent)
         self._python_lines: list[str] = []
 
@@ -60,7 +61,7 @@ class Preparation:
                 self._add_typescript()
         if command.skill:
             folder = self._folder(command.skill)
-            self._env |= dict.fromkeys(("SKILL_DIR", "CLAUDE_SKILL_DIR"), folder)
+            self._env |= dict.fromkeys(SKILL_VARIABLES, folder)
             self._python_lines = self._python_lines or [f"\t{folder}\t"]
         if self._python_lines:
             self._env["JUPYTER_SKILLS_PATH"] = "\n".join(self._python_lines)

@@ -60,16 +60,18 @@ class Command:
     """The skill that `$SKILL_DIR` names. Python can import from its top."""
     scripts: Sequence[tuple[Skill, str]] = ()
     """The files whose packages it gets. The name "" stands for a whole skill."""
+    plugins: Sequence[Skill] = ()
+    """The shared files of the plugins that it names, to be copied as skills are."""
     typescript: bool = False
     """Whether Node is to read TypeScript, even if no script mentions any."""
     lent: Mapping[str, Loan] = field(default_factory=dict)
     """What else the work folder shows while it runs."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """The links to make among the copies of the skills."""
 
     # A `Preparation` works these out.
     environments: Sequence[Path] = ()
     search_paths: Mapping[str, list[str]] = field(default_factory=dict)
-    links: Mapping[str, str] = field(default_factory=dict)
-    """The links to make among the copies of the skills."""
 
 
 @dataclass(repr=False)
@@ -97,7 +99,7 @@ class ScriptResult:
         return readable(self.stderr_bytes)
 
     def __repr__(self) -> str:
-        return f"<Run with exit code {self.exit_code} in {self.sandbox.describe()}>"
+        return f"<ScriptResult with exit code {self.exit_code} in {self.sandbox.describe()}>"
 
 
 def readable(data: bytes) -> str:

@@ -1,5 +1,6 @@
 """What a person hands to a script, and the files that come back."""
 
+import filecmp
 import io
 import os
 import shutil
@@ -12,8 +13,9 @@ from typing import BinaryIO
 
 from jupyter_skills.errors import NotFoundError, SkillError
 from jupyter_skills.sandbox.base import is_plain_name
+from jupyter_skills.sandbox.run import ScriptResult
 from jupyter_skills.skill.files import MAX_FILE_BYTES, check_size
-from jupyter_skills.sources.state import state_folder
+from jupyter_skills.sources.state import CONFIG, state_folder
 
 KEPT_RUNS = 50
 
@@ -63,6 +65,33 @@ def keep(root: Path, made: Mapping[str, bytes | None]) -> dict[str, Path]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     return {name: folder / name for name in files}
+
+
+def deliver(run: ScriptResult, folder: Location) -> None:
+    """Copy the files that a run made into a folder, where `run.files` then finds them.
+
+    The script chose the names. So no link is followed, no hidden file or `skills.yaml` is written,
+    and a file that is replaced is kept.
+    """
+    top = Path(folder).expanduser().resolve()
+    for name, kept in run.files.items():
+        target = top / name
+        is_guarded = any(part.startswith(".") or part == CONFIG for part in name.split("/"))
+        try:
+            if is_guarded or target.resolve() != target:
+                run.notes.append(f"{name} is hidden, a setting or a link, so it was not copied.")
+                continue
+            if target.is_file() and not filecmp.cmp(target, kept, shallow=False):
+                earlier = kept.parents[name.count("/")] / ".replaced" / name
+                earlier.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(target, earlier)
+                run.notes.append(f"The earlier {name} is kept as {os.path.relpath(earlier)}.")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(kept, target)
+        except OSError as error:
+            message = f"Cannot write this: {error.strerror}. The file is kept as {kept}."
+            raise SkillError(message, path=str(target)) from error
+        run.files[name] = target
 
 
 def _contents(name: str, source: bytes | Location) -> Iterable[tuple[str, bytes]]:

@@ -64,6 +64,14 @@ class PluginFiles(Protocol):
     def skills(self) -> str:
         """The path of the skill's source from the plugin's top, such as `skills`."""
 
+    @property
+    def folder(self) -> str:
+        """The plugin's top on disk."""
+
+    @property
+    def is_workspace(self) -> bool:
+        """Whether the plugin is the workspace itself."""
+
     def only(self, entries: Collection[str]) -> SkillFiles:
         """The files in these entries of the plugin's top, by their paths from there."""
 

@@ -31,13 +31,17 @@ class SharedPluginFiles:
     """Whether the plugin is the workspace itself, whose loose files are none of an agent's."""
     entries: frozenset[str] = frozenset()
 
+    @property
+    def folder(self) -> str:
+        return str(self.top.folder)
+
     def only(self, entries: Collection[str]) -> "SharedPluginFiles":
         return replace(self, entries=frozenset(e for e in entries if e and not e.startswith(".")))
 
     def fingerprints(self) -> dict[str, Fingerprint]:
         found: dict[str, Fingerprint] = {}
         for entry in self.entries:
-            path = os.path.join(str(self.top.folder), entry)
+            path = os.path.join(self.folder, entry)
             if os.path.isfile(path) and not self.is_workspace:
                 found[entry] = disk.fingerprint(path)
             elif not os.path.islink(path):

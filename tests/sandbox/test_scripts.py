@@ -105,12 +105,13 @@ def test_kinds_of_standard_input(ws, stdin, read):
 @pytest.mark.parametrize(
     ("name", "code", "advice"),
     [
-        ("a.py", "import pptx", "pip install python-pptx"),
-        ("a.py", "import shop_tools.extra", "pip install shop_tools"),
-        ("a.js", "require('@shop/left-pad/sub')", "npm install -g @shop/left-pad"),
-        ("a.mjs", "import 'shop-pad'", "npm install -g shop-pad"),
-        ("a.sh", "shop-convert a b", "Install shop-convert"),
-        ("a", "#!/usr/bin/env shop-lang", "Install shop-lang"),
+        ("a.py", "import pptx", "deps lab --add python-pptx"),
+        ("a.py", "import shop_tools.extra", "lacks shop_tools. Find out which package"),
+        ("a.js", "require('@shop/left-pad/sub')", "lacks @shop/left-pad. Find out"),
+        ("a.mjs", "import 'shop-pad' // npm i shop-pad", "--add npm:shop-pad"),
+        ("a.sh", "shop-convert a b", "no program shop-convert"),
+        ("a", "#!/usr/bin/env shop-lang", "no program shop-lang"),
+        ("a.py", "import subprocess; subprocess.run(['shop-cut'])", "no program shop-cut"),
     ],
 )
 def test_a_missing_dependency_names_the_package(ws, provider, name, code, advice):

@@ -10,6 +10,7 @@ import mimetypes
 import os
 import sys
 from base64 import b64encode
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -79,12 +80,19 @@ class RunResult(Result):
         return "" if self.reported else self.summary()
 
 
-class _Echo:
+class Echo:
     """Passes output on as it comes: as it is to a terminal or a pipe, as text to a cell."""
 
     def __init__(self) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")
         self._decoders = {name: decoder("backslashreplace") for name in ("stdout", "stderr")}
+
+    def __enter__(self) -> "Echo":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for stream in self._decoders:
+            self(stream, b"")
 
     def __call__(self, stream: str, data: bytes) -> None:
         target = getattr(sys, stream)
@@ -95,7 +103,7 @@ class _Echo:
             target.write(self._decoders[stream].decode(data, final=not data))
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
+def add_sandbox_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--input",
         action="append",
@@ -103,10 +111,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="copy a file or folder into the work folder; may be repeated",
     )
-    parser.add_argument("--stdin", metavar="FILE", help="give a file as standard input")
+    parser.add_argument("-o", "--output", metavar="FOLDER", help="copy the files made to here")
     parser.add_argument(
         "--timeout", type=float, metavar="SECONDS", help="in place of skills.yaml's"
     )
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_sandbox_options(parser)
+    parser.add_argument("--stdin", metavar="FILE", help="give a file as standard input")
     parser.add_argument("name", metavar="NAME", help="the skill")
     # As one argument with the script, since argparse would take a `--` between two for itself.
     parser.add_argument(
@@ -116,7 +129,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(workspace: Workspace, args: argparse.Namespace) -> RunResult:
     from jupyter_skills.sandbox.scripts import list_scripts
-    from jupyter_skills.sandbox.transfers import read_inputs
+    from jupyter_skills.sandbox.transfers import deliver, read_inputs
 
     if not args.command:
         scripts = ", ".join(list_scripts(workspace.find(args.name))) or "it has none"
@@ -127,13 +140,13 @@ def run(workspace: Workspace, args: argparse.Namespace) -> RunResult:
         stdin = read_inputs({"stdin": Path(args.stdin)}).get("stdin")
     elif not in_cell and isinstance(sys.stdin, io.TextIOWrapper):
         stdin = sys.stdin.buffer
-    echo = None if getattr(args, "json", False) else _Echo()
+    echo = None if getattr(args, "json", False) else Echo()
     options = {"timeout": args.timeout, "stdin": stdin, "inputs": args.input, "on_output": echo}
-    result = RunResult(workspace.run_script(args.name, *args.command, **options))
-    if echo:
-        echo("stdout", b"")
-        echo("stderr", b"")
-        if not in_cell:
-            print(result.summary(), file=sys.stderr)
-            result.reported = True
+    with echo or nullcontext():
+        result = RunResult(workspace.run_script(args.name, *args.command, **options))
+    if args.output:
+        deliver(result.run, args.output)
+    if echo and not in_cell:
+        print(result.summary(), file=sys.stderr)
+        result.reported = True
     return result

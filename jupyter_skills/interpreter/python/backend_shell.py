@@ -11,7 +11,7 @@ from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.config import SandboxConfig
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.interpreter.packages import Packages
-from jupyter_skills.sandbox.manager import Lease
+from jupyter_skills.sandbox.lease import Lease
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.providers.remote import RemoteSandbox
 from jupyter_skills.sandbox.run import Command, ScriptResult, Status

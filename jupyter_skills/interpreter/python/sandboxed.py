@@ -18,7 +18,7 @@ from jupyter_skills.interpreter.syntax import python_name, rewrite
 from jupyter_skills.sandbox.guest.call import CallReply, CallRequest, SkillCopy
 from jupyter_skills.sandbox.guest.protocol import KIT, Stream
 from jupyter_skills.sandbox.hints import missing_dependency
-from jupyter_skills.sandbox.manager import Lease
+from jupyter_skills.sandbox.lease import Lease
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.paths import reverse, translate
 from jupyter_skills.sandbox.run import Command, OutputHandler, ScriptResult
@@ -170,7 +170,8 @@ def _failure(
     """The exception, placed at the last line of the author's that it passed through."""
     text = translate(reply["error"], places)
     kind = ConversionError if reply["unconvertible"] else ScriptError
-    error = kind(" ".join([text, *missing_dependency(text, run.sandbox)]), path=path)
+    hints = missing_dependency(text, run.sandbox, next(iter(folders.values())))
+    error = kind(" ".join([text, *hints]), path=path)
     for file, line in reply["frames"]:
         for folder, skill in folders.items():
             if file.startswith(f"{folder}/"):

@@ -9,6 +9,8 @@ from jupyter_skills.commands.parser import Parser
 from jupyter_skills.current import current_workspace
 from jupyter_skills.errors import SkillError, did_you_mean
 from jupyter_skills.notebook.runs import CellRun, kernel_runs, stopping_quietly
+from jupyter_skills.sandbox.guest.protocol import WORK
+from jupyter_skills.sandbox.transfers import read_inputs
 
 
 def run(shell: InteractiveShell, line: str, cell: str) -> None:
@@ -22,13 +24,17 @@ def run(shell: InteractiveShell, line: str, cell: str) -> None:
     for name in args.tool:
         if name not in variables:
             parser.error(f"There is no Python function {name!r}.{did_you_mean(name, variables)}")
+    files = {f"{WORK}/{name}": data for name, data in read_inputs(args.input).items()}
+    prompt = cell.strip()
+    if named := dict.fromkeys("/".join(path.split("/")[:3]) for path in files):
+        prompt += f"\n\nInput files: {', '.join(named)}"
     agent, conversations = find_agent(workspace, args.agent).name, workspace.agents.current
     if args.new or agent not in conversations:
         conversations[agent] = uuid.uuid4().hex
     model = workspace.agents.choose(variables.get(args.model, args.model))
     cell_run = CellRun(workspace, model, [variables[name] for name in args.tool], args.out)
     with stopping_quietly():
-        trace = kernel_runs(shell).start(cell_run, cell.strip(), agent, conversations[agent])
+        trace = kernel_runs(shell).start(cell_run, prompt, agent, conversations[agent], files)
     if trace.error:
         raise SkillError(trace.error)
 
@@ -46,6 +52,13 @@ def _parser() -> Parser:
         action="extend",
         default=[],
         help="functions to offer in this cell, beside those in the workspace's `tools`",
+    )
+    parser.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="give the agent a copy of a file or folder, in /sandbox; may be repeated",
     )
     parser.add_argument("-m", "--model", metavar="NAME", help="a model's name, or a variable's")
     return parser

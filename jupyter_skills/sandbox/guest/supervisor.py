@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import select
 import shutil
 import subprocess
@@ -19,8 +18,6 @@ from typing import BinaryIO
 
 from . import folders, opened, processes
 from .protocol import MAX_PROCESSES, Exit, MadeFile, Opened, Output, Stale, Stop, Stream, Task
-
-_SCRATCH = re.compile(r"\.|home$|(tmp|lu|pymp-|psm_)[\w.]+$|hsperfdata|node-compile|OSL_PIPE|sem\.")
 
 TICK = 0.05
 """Seconds between two looks at the limits."""
@@ -59,7 +56,7 @@ class Supervisor:
             code = self._execute()
         emit({"event": "opened", "names": names()})
         left = self._return_files(before)
-        new = sorted(_temporary_files(self._task) - temporary)[:5]
+        new = sorted(_temporary_files(self._task) - temporary)[:100]
         emit(Exit(event="exit", code=code, stopped=self._stopped, left=left, temporary=new))
 
     def _execute(self) -> int:
@@ -156,10 +153,12 @@ class Supervisor:
 
 
 def _temporary_files(task: Task) -> set[str]:
-    """What the temporary folder holds, less what programs keep there for themselves."""
-    with suppress(OSError):
-        return {name for name in os.listdir(task["env"]["TMPDIR"]) if not _SCRATCH.match(name)}
-    return set()
+    """What the temporary folder holds, and the home folder in it, less what is hidden."""
+    found: set[str] = set()
+    for prefix, variable in (("", "TMPDIR"), ("home/", "HOME")):
+        with suppress(OSError):
+            found.update(prefix + n for n in os.listdir(task["env"][variable]) if n[0] != ".")
+    return found
 
 
 def _pipe_from(path: str | None) -> BinaryIO:
