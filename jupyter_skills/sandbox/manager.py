@@ -31,6 +31,8 @@ from jupyter_skills.sources.paths import join
 if TYPE_CHECKING:
     from deepagents.backends.protocol import SandboxBackendProtocol
 
+_DAYTONA = 'In the kernel\'s environment, run `pip install langchain-daytona "daytona<1"`.'
+
 
 class SandboxUser(Protocol):
     """A workspace, as its sandboxes see it. Its properties follow edits, so none is kept."""
@@ -225,10 +227,7 @@ class Sandboxes:
             tried = choice.is_probed(provider)
             return Status(provider, config.network, env, tried=tried, tools=self._tools(config))
         if find_spec("langchain_daytona") is None:
-            raise UnavailableError(
-                "skills.yaml asks for Daytona, which is an extra. Install it in the kernel's "
-                'environment: pip install langchain-daytona "daytona<1"'
-            )
+            raise UnavailableError(f"skills.yaml asks for Daytona, which is an extra. {_DAYTONA}")
         return Status("daytona", config.network, env)
 
     def _tools(self, config: SandboxConfig) -> tuple[str, ...]:
@@ -252,7 +251,7 @@ class Sandboxes:
             return user, context.overlay, id(self._passed_in)
         if status.local:
             return user, context.overlay, status, tenant, *self._sources()
-        return user, context.overlay, status, tenant.agent
+        return user, context.overlay, status, tenant.agent, self._config().memory_mb
 
     def _start(self, status: Status) -> Sandbox:
         if self._passed_in is not None:
@@ -260,9 +259,12 @@ class Sandboxes:
 
             return RemoteSandbox(self._passed_in)
         if status.provider == "daytona":
-            from jupyter_skills.sandbox.providers.daytona import ManagedDaytona
-
-            return ManagedDaytona(bool(status.network))
+            try:
+                from jupyter_skills.sandbox.providers.daytona import ManagedDaytona
+            except ImportError as error:
+                message = f"This version of Daytona's SDK cannot be used: {error}. {_DAYTONA}"
+                raise UnavailableError(message) from error
+            return ManagedDaytona(bool(status.network), self._config().memory_mb)
         private = [self._root, *self._sources()]
         tools = [Path(folder) for folder in status.tools]
         return LocalSandbox(str(status.provider), private, bool(status.network), tools)

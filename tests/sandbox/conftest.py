@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.daytona import service  # noqa: F401
 from tests.support.packages import index, registry  # noqa: F401
 from tests.support.sandbox import LOCAL_PROVIDERS, CountingShell, configure
 

@@ -1,85 +1,13 @@
-"""The real langchain-daytona over a fake service, whose every method has the SDK's signature."""
+"""The real SDK and langchain-daytona, against a stand-in for the service's HTTP API."""
 
-import shutil
-import subprocess
 import sys
-from pathlib import Path
-from unittest.mock import create_autospec
+from types import ModuleType
 
-import daytona
 import pytest
-from daytona._sync.filesystem import FileSystem
-from daytona._sync.process import Process
-from daytona.common.process import SessionCommandLogsResponse, SessionExecuteResponse
-from daytona_toolbox_api_client import Command
 
 from jupyter_skills.errors import UnavailableError
 from tests.support import make_skill, write
 from tests.support.sandbox import configure, run_code
-
-
-def held_to(sdk_class, fake, *methods):
-    """An instance of the SDK's class whose `methods` check their arguments and call the fake's."""
-    instance = create_autospec(sdk_class, instance=True)
-    for name in methods:
-        getattr(instance, name).side_effect = getattr(fake, name)
-    return instance
-
-
-class Machine:
-    """One sandbox of the service. It runs commands here, to their end."""
-
-    def __init__(self, params):
-        self.params, self.uploaded, self.deleted = params, [], False
-        self.sdk = create_autospec(daytona.Sandbox, instance=True)
-        self.sdk.id, self.sdk.state = "fake", daytona.SandboxState.STARTED
-        self.sdk.fs = held_to(FileSystem, self, "upload_files", "download_files")
-        session = ("execute_session_command", "get_session_command", "get_session_command_logs")
-        self.sdk.process = held_to(Process, self, *session)
-
-    def execute_session_command(self, session_id, req, timeout):
-        self.done = subprocess.run(req.command, shell=True, capture_output=True, text=True)
-        return SessionExecuteResponse(cmd_id="1")
-
-    def get_session_command(self, session_id, command_id, request_timeout):
-        return Command(id=command_id, command=self.done.args, exit_code=self.done.returncode)
-
-    def get_session_command_logs(self, session_id, command_id, request_timeout):
-        return SessionCommandLogsResponse(stdout=self.done.stdout, stderr=self.done.stderr)
-
-    def upload_files(self, files):
-        for file in files:
-            self.uploaded.append(file.destination)
-            Path(file.destination).write_bytes(file.source)
-
-    def download_files(self, files):
-        return [
-            daytona.FileDownloadResponse(source=file.source, result=Path(file.source).read_bytes())
-            for file in files
-        ]
-
-
-class Service:
-    def __init__(self):
-        self.machines = []
-
-    def create(self, params):
-        self.machines.append(Machine(params))
-        return self.machines[-1].sdk
-
-    def delete(self, sandbox):
-        [machine] = [machine for machine in self.machines if machine.sdk is sandbox]
-        machine.deleted = True
-        shutil.rmtree(machine.uploaded[0].partition("/.kit/")[0])
-
-
-@pytest.fixture
-def service(ws, monkeypatch):
-    service = Service()
-    client = held_to(daytona.Daytona, service, "create", "delete")
-    monkeypatch.setattr(daytona, "Daytona", create_autospec(daytona.Daytona, return_value=client))
-    configure(ws, provider="daytona")
-    return service
 
 
 def test_created_on_first_use_reused_and_deleted_on_close(ws, service):
@@ -90,26 +18,33 @@ def test_created_on_first_use_reused_and_deleted_on_close(ws, service):
 
     run = ws.run_script("one", "a.sh", "$HOME; 'x'", stdin=b"\xff")
     assert (run.stdout_bytes, run.stderr, run.exit_code) == (b"\xff", "$HOME; 'x'\n", 3)
-    assert list(run.files) == ["made"]
+    assert (list(run.files), run.notes) == (["made"], [])
     ws.run_script("two", "a.sh")
     [machine] = service.machines
     machine.uploaded[1:] = []
     ws.run_script("two", "a.sh")
     assert len(machine.uploaded) == 1
 
-    params = machine.params
-    assert params.network_block_all
-    assert (params.auto_stop_interval, params.auto_delete_interval) == (15, 0)
+    asked = machine.asked
+    assert (asked["networkBlockAll"], asked["snapshot"]) == (True, "daytona-medium")
+    assert (asked["autoStopInterval"], asked["autoDeleteInterval"]) == (15, 0)
     assert not machine.deleted
     ws.close()
     assert machine.deleted
 
 
+def test_declared_packages_are_uploaded(ws, service, index):
+    index.add("tide")
+    files = {"requirements.txt": "tide", "a.py": "import tide; tide.main()"}
+    make_skill(ws.root / "skills", "lab", files)
+    assert ws.run_script("lab", "a.py").stdout == "1.0\n"
+
+
 def test_one_that_stopped_while_idle_is_replaced(ws, service):
     run_code(ws, "")
-    service.machines[0].sdk.state = daytona.SandboxState.STOPPED
+    service.machines[0].state = "stopped"
     run_code(ws, "")
-    service.machines[1].sdk.refresh_data.side_effect = daytona.DaytonaNotFoundError("gone")
+    service.faults.append(("GET /sandbox/", 404, "gone"))
     assert run_code(ws, "print('ran')").stdout == "ran\n"
     assert [machine.deleted for machine in service.machines] == [True, True, False]
 
@@ -120,18 +55,59 @@ def test_a_named_variable_is_on_no_command_line(ws, service, monkeypatch):
     run_code(ws, "")
     assert run_code(ws, "").sandbox.describe() == "daytona, network allowed, given SHOP_KEY"
     [machine] = service.machines
-    assert "hush" not in machine.done.args
-    assert not machine.params.network_block_all
+    assert not any("hush" in done.args for done in machine.commands)
+    assert "networkBlockAll" not in machine.asked
 
 
-def test_a_failure_of_the_service_is_one_message(ws, service):
-    daytona.Daytona.side_effect = daytona.DaytonaAuthenticationError("No API key.")
-    with pytest.raises(UnavailableError, match=r"No API key\. Check DAYTONA_API_KEY"):
+def test_a_bad_gateway_is_retried_but_no_command_runs_twice(ws, service):
+    run_code(ws, "")
+    [machine] = service.machines
+    before = len(machine.commands)
+    for request in ("GET /sandbox/", r"/command/\d+$", "/logs", "bulk-upload", "bulk-download"):
+        service.faults.append((request, 502, "Bad Gateway"))
+    assert run_code(ws, "print('ran')").stdout == "ran\n"
+    assert (service.faults, len(machine.commands)) == ([], before + 1)
+
+    service.faults.append(("/exec", 502, "Bad Gateway"))
+    with pytest.raises(UnavailableError, match=r"Bad Gateway\. Try again"):
         run_code(ws, "")
 
 
-def test_without_the_extra(ws, monkeypatch):
-    monkeypatch.setitem(sys.modules, "langchain_daytona", None)
+@pytest.mark.parametrize(
+    ("flaw", "cause"),
+    [({"first_state": "error"}, "no runner"), ({"can_block": False}, "did not block the network")],
+)
+def test_one_that_does_not_start_as_asked_is_deleted(ws, service, flaw, cause):
+    vars(service).update(flaw)
+    with pytest.raises(UnavailableError, match=cause):
+        run_code(ws, "")
+    assert [(each.deleted, each.commands) for each in service.machines] == [(True, [])]
+
+
+def test_less_memory_than_the_limit_is_said(ws, service):
+    service.faults.append(("POST /sandbox", 400, "Snapshot daytona-medium not found"))
+    assert "has 1 GiB of memory" in run_code(ws, "").notes[0]
+    configure(ws, provider="daytona", memory_mb=16384)
+    assert "has 8 GiB of memory" in run_code(ws, "").notes[0]
+
+
+def test_a_refusal_names_the_way_out(ws, service):
+    for status, message, way in [
+        (401, "Invalid credentials", "Check DAYTONA_API_KEY"),
+        (400, "Total CPU limit exceeded. Maximum allowed: 10", "Run fewer at once"),
+        (400, "Network access cannot be overridden at the sandbox level", "network: true"),
+    ]:
+        service.faults.append(("POST /sandbox", status, message))
+        with pytest.raises(UnavailableError, match=f"{message}.*{way}"):
+            run_code(ws, "")
+
+
+@pytest.mark.parametrize("module", ["langchain_daytona", "daytona"])
+def test_without_the_extra_or_with_another_sdk(ws, monkeypatch, module):
+    for name in list(sys.modules):
+        if name.startswith(("daytona.", "langchain_daytona")) or name.endswith("providers.daytona"):
+            monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, module, ModuleType(module) if module == "daytona" else None)
     write(ws.root, {"skills.yaml": "sandbox: {provider: daytona}"})
-    with pytest.raises(UnavailableError, match="pip install langchain-daytona"):
+    with pytest.raises(UnavailableError, match='pip install langchain-daytona "daytona<1"'):
         run_code(ws, "")
