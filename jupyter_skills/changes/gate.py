@@ -162,7 +162,7 @@ class Gate:
         folders: Mapping[str, Mapping[str, File] | None],
         *,
         action: str,
-        expected: Mapping[str, str | None] | None = None,
+        expected: Mapping[str, str | Mapping[str, File] | None] | None = None,
         origin: Mapping[str, Any] | None = None,
         act: str | None = None,
         installed: bool = False,
@@ -170,6 +170,7 @@ class Gate:
     ) -> Change:
         """Replace the folders of skills in one source, or with None remove them, as one change.
 
+        What is `expected` of a folder is its version or its contents.
         Code that is `installed` is unseen, unless the person says to `trust` it.
         """
         places = {path: self.mounts.resolve(path) for path in folders}
@@ -186,7 +187,10 @@ class Gate:
             for path, files in folders.items():
                 folder = places[path][1]
                 current = skill_contents(source, folder)
-                _expect((expected or {}).get(path), version_of(current), normalise(path))
+                if isinstance(seen := (expected or {}).get(path), Mapping):
+                    current = dict(seen) if seen == current else current  # one copy in memory
+                    seen = version_of(seen)
+                _expect(seen, version_of(current), normalise(path))
                 if files is None and (link := source.contents(folder).get(folder)):
                     edits.append(Edit(folder, link, None))
                     continue

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from jupyter_skills.changes.change import Actor, Change, Status
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.skill.files import File, is_manifest
+from jupyter_skills.sources.databases.blobs import as_parameter
 from jupyter_skills.sources.databases.database import Row
 from jupyter_skills.sources.paths import join, parents, relative
 from jupyter_skills.sources.source import Bringer, Edit, Source
@@ -66,7 +67,9 @@ class Ledger:
             self.database.execute(
                 "INSERT INTO jupyter_skills_edits VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 *(self.scope, change.id, edit.name, _WAS_MARKED.index(edit.was_unseen)),
-                *(old_kind, new_kind, old, new),
+                *(old_kind, new_kind),
+                as_parameter("jupyter_skills_edits", "old_data", old),
+                as_parameter("jupyter_skills_edits", "new_data", new),
             )
         self._prune()
 

@@ -17,7 +17,7 @@ from jupyter_skills.distribution.origins.origin import SkillOrigin, parse_origin
 from jupyter_skills.errors import DeniedError, SkillError, UnknownSkillError
 from jupyter_skills.skill.files import File
 from jupyter_skills.sources.paths import fold, join
-from jupyter_skills.sources.source import Edit, Source, version_of
+from jupyter_skills.sources.source import Edit, Source
 from jupyter_skills.workspace import Workspace
 
 MAX_LISTED_ERRORS = 30
@@ -167,7 +167,7 @@ class InstallPlan:
         return self.workspace.gate.replace_all(
             {step.slot.path: step.files or None for step in steps},
             action=self.action,
-            expected={step.slot.path: version_of(step.current) for step in steps},
+            expected={step.slot.path: step.current for step in steps},
             origin=as_origin(states),
             act=act,
             installed=True,

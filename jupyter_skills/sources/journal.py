@@ -10,6 +10,7 @@ archive or copy can set those.
 
 import base64
 import hashlib
+import io
 import json
 import logging
 import os
@@ -21,6 +22,7 @@ from typing import Any, NamedTuple
 from jupyter_skills.errors import SkillError, UnavailableError
 from jupyter_skills.skill.files import File
 from jupyter_skills.sources import disk
+from jupyter_skills.sources.databases.blobs import pieces_of
 from jupyter_skills.sources.databases.sqlite import Sqlite
 from jupyter_skills.sources.state import STATE, damaged, state_folder, state_path
 
@@ -86,13 +88,14 @@ class Journal:
     def apply(self, id: str, steps: Sequence[FileStep]) -> None:
         """Take the steps of the change `id`, within a transaction."""
         steps = sorted(steps, key=lambda step: step.after is not None)  # removals make room
-        entries = [self._entry(step) for step in steps]
+        content = io.BytesIO()
+        content.writelines(self._encoded(steps))
         folder = state_folder(self.root, _FOLDER)
         if not os.path.lexists(folder / _SEAL):
             disk.write_whole(folder / _SEAL, b"")
         name = f"{id}.{self._seal()}.json"
         self._written.add(name)
-        disk.put(str(folder / name), File(json.dumps(entries).encode()))
+        disk.put(str(folder / name), File(content.getvalue()))
         for step in steps:
             disk.put(step.path, step.after)
             if step.after is None:
@@ -173,14 +176,22 @@ class Journal:
             message = f"A change that was cut off cannot be undone: {error}."
             raise UnavailableError(message, path=self.locate(name)) from None
 
-    def _entry(self, step: FileStep) -> dict[str, Any]:
-        old = step.before
-        return {
-            "path": disk.path_from(self._real_root, step.path),
-            "old": old and [base64.b64encode(old.data).decode(), old.executable, old.link],
-            "new": step.after and step.after.version,
-            "folders": [disk.path_from(self._real_root, folder) for folder in step.folders],
-        }
+    def _encoded(self, steps: Sequence[FileStep]) -> Iterator[bytes]:
+        """A journal's JSON, in pieces, so that a large file is not copied several times."""
+        yield b"["
+        for number, (path, old, new, folders) in enumerate(steps):
+            yield b',{"old":' if number else b'{"old":'
+            if old:
+                yield b'["'
+                yield from map(base64.b64encode, pieces_of(old.data))
+            yield b'",' + json.dumps([old.executable, old.link]).encode()[1:] if old else b"null"
+            rest = {
+                "path": disk.path_from(self._real_root, path),
+                "new": new and new.version,
+                "folders": [disk.path_from(self._real_root, folder) for folder in folders],
+            }
+            yield b"," + json.dumps(rest).encode()[1:]
+        yield b"]"
 
     def _undo(self, entry: dict[str, Any]) -> UndoStep:
         old = entry["old"]

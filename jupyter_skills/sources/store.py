@@ -5,16 +5,15 @@ reads them. They are read and written with SQL, as the store's own calls fetch e
 one, and cannot compare and swap or change several rows as one.
 """
 
-import base64
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any
-
-import orjson
+from functools import partial
 
 from jupyter_skills.errors import DeniedError, SkillError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, check_size, is_unlisted
+from jupyter_skills.sources.databases import file_rows
+from jupyter_skills.sources.databases.blobs import PIECE_BYTES, Blob
 from jupyter_skills.sources.databases.database import Database
 from jupyter_skills.sources.databases.namespaces import Namespace
 from jupyter_skills.sources.databases.roles import access_to
@@ -28,14 +27,14 @@ _DIALECTS = {
         "fingerprint": "rowid || ' ' || updated_at"
         " || CASE WHEN updated_at > datetime('now', '-2 seconds') THEN random() ELSE '' END",
         "below": "key > ?2 AND key < ?2 || char(1114111)",
-        "read": "value",
+        "read": "CAST(value AS BLOB)",
         "write": "?",
         "now": "CURRENT_TIMESTAMP",
     },
     "postgres": {
         "fingerprint": "xmin::text",
         "below": "starts_with(key, ?)",
-        "read": "value::text",
+        "read": "convert_to(value::text, 'UTF8')",
         "write": "convert_from(?, 'UTF8')::jsonb",
         # Not the transaction's time: a stock store pages by this, and misses rows that share it.
         "now": "clock_timestamp()",
@@ -111,18 +110,20 @@ class StoreSource(Source):
 
     def apply(self, id: str, edits: Sequence[Edit]) -> None:
         for name, before, after, _ in sorted(edits, key=lambda edit: edit.after is not None):
-            if after is None:
+            if after and not before:
+                self._check_room(name)
+            value = after and self._value(name, after)
+            if not isinstance(value, bytes):  # a blob needs a row that is new
                 sql = "DELETE FROM store WHERE prefix = ? AND key = ?"
                 self._execute(sql, self._prefix, f"/{name}")
+            if value is None:
                 continue
-            if before is None:
-                self._check_room(name)
             self._execute(
                 "INSERT INTO store (prefix, key, value, created_at, updated_at)"
                 f" VALUES (?, ?, {self._sql['write']}, CURRENT_TIMESTAMP, {self._sql['now']})"
                 " ON CONFLICT (prefix, key)"
                 " DO UPDATE SET value = excluded.value, updated_at = excluded.updated_at",
-                *(self._prefix, f"/{name}", orjson.dumps(self._value(name, after))),
+                *(self._prefix, f"/{name}", value),
             )
 
     def _check_room(self, name: str) -> None:
@@ -140,7 +141,7 @@ class StoreSource(Source):
             if key.startswith("/") and _is_listed(key[1:])
         }
 
-    def _values(self, names: Sequence[str]) -> dict[str, Any]:
+    def _values(self, names: Sequence[str]) -> dict[str, bytes]:
         rows = self._execute(
             f"SELECT key, {self._sql['read']} FROM store"
             f" WHERE prefix = ? AND key IN ({', '.join('?' * len(names))})",
@@ -148,32 +149,23 @@ class StoreSource(Source):
         )
         return {key[1:]: value for key, value in rows}
 
-    def _file(self, name: str, row: bytes | str | None, limit: int) -> File:
+    def _file(self, name: str, row: bytes | None, limit: int) -> File:
         if row is None:
             raise self.missing(name)
         try:
-            value = orjson.loads(row)
-            content = value["content"]
-            text = content if isinstance(content, str) else "\n".join(content)  # older rows
-            data = base64.b64decode(text) if value.get("encoding") == "base64" else text.encode()
+            file = file_rows.decode(row)
         except (KeyError, TypeError, ValueError):
             message = "The store's row of this name does not hold a file. Remove the row."
             raise SkillError(message, path=self.locate(name)) from None
-        check_size(len(data), limit, self.locate(name))
-        return File(data, bool(value.get("executable")))
+        check_size(len(file.data), limit, self.locate(name))
+        return file
 
-    def _value(self, name: str, file: File) -> dict[str, object]:
+    def _value(self, name: str, file: File) -> Blob | bytes:
         now = datetime.now(UTC).isoformat()
-        old = orjson.loads(self._values([name]).get(name, "{}"))
-        text = file.data.decode(errors="replace")
-        is_text = text.encode() == file.data and "\0" not in text  # PostgreSQL's JSON has no NUL
-        return {
-            "content": text if is_text else base64.b64encode(file.data).decode(),
-            "encoding": "utf-8" if is_text else "base64",
-            "created_at": old.get("created_at", now),
-            "modified_at": now,
-            "executable": file.executable,
-        }
+        created_at = file_rows.created_at(self._values([name]).get(name) or b"")
+        pieces = partial(file_rows.encode, file, created_at or now, now)
+        is_large = len(file.data) > PIECE_BYTES
+        return Blob("store", "value", pieces) if is_large else b"".join(pieces())
 
 
 def _is_listed(name: str) -> bool:

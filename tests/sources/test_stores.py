@@ -1,14 +1,19 @@
 """What is particular to sources in a database."""
 
+import json
 import os
 import socket
 import sqlite3
+from base64 import encodebytes
 from contextlib import closing
 
 import pytest
 
 from jupyter_skills import SkillError, Workspace
 from jupyter_skills.catalog.backend_view import BackendView
+from jupyter_skills.skill.files import File
+from jupyter_skills.sources.databases import file_rows
+from jupyter_skills.sources.databases.blobs import PIECE_BYTES
 from tests.support import make_skill, manifest, write
 from tests.support.postgres import PASSWORD
 
@@ -125,3 +130,30 @@ def test_a_later_format_is_left_alone(ws, root, configure):
         database.execute("UPDATE jupyter_skills_format SET version = 3")
     with pytest.raises(SkillError, match=r"format 3.*Upgrade"):
         ws.write("/skills/personal/tide/SKILL.md", "")
+
+
+@in_stores
+def test_a_large_file_goes_in_and_out_in_pieces(ws, root, configure):
+    path, pieces = "/skills/personal/tide/data", 2 * PIECE_BYTES
+    text = ('潮 "😀",\\u0041\t"content":"\x01\n' * (pieces // 20)).encode()
+    contents = [text, os.urandom(pieces + 1), b"small", text + b"\xe6", "潮".encode() * pieces]
+    for data in contents:
+        ws.write(path, data)
+        assert ws.gate.read(path).data == data
+    edits = [change.edits()[0] for change in reversed(ws.history())]
+    assert [edit.after.data for edit in edits] == contents
+    assert [edit.before.data for edit in edits[1:]] == contents[:-1]
+    if ws.sources["personal"].kind == "sqlite":  # and so has a backup
+        (root / ".jupyter-skills/store.sqlite").unlink()
+        assert ws.gate.read(path).data == contents[-1]
+
+
+def test_a_large_row_is_read_however_its_json_is_spelled():
+    text = '潮 "😀"/\\\n' * (PIECE_BYTES // 5)
+    for encoding, content in [("utf-8", text), ("base64", encodebytes(text.encode()).decode())]:
+        row = json.dumps({"created_at": "then", "encoding": encoding, "content": content}).encode()
+        assert (file_rows.decode(row).data, file_rows.created_at(row)) == (text.encode(), "then")
+    row = b"".join(file_rows.encode(File(text.encode()), "then", "now"))
+    assert json.loads(row)["content"] == text
+    with pytest.raises(ValueError, match="end of data"):
+        file_rows.decode(row[: PIECE_BYTES + 1000].rpartition(b" ")[0])

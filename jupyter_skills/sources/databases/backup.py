@@ -12,6 +12,7 @@ from pathlib import Path
 
 from jupyter_core.paths import jupyter_data_dir
 
+from jupyter_skills.sources.databases import blobs
 from jupyter_skills.sources.databases.database import WAIT_SECONDS, Row
 from jupyter_skills.sources.databases.sqlite_file import replace_file
 
@@ -81,7 +82,7 @@ class Backup:
                 if backup.execute("PRAGMA user_version").fetchall() != [(before,)]:
                     return False
                 for sql, parameters in statements:
-                    backup.execute(sql, parameters).fetchall()
+                    blobs.execute(backup, sql, parameters)
                 backup.execute(f"PRAGMA user_version = {self.stamp()}")
         except sqlite3.Error as error:
             logger.info("Making %s anew: %s", self.file, error)

@@ -25,7 +25,10 @@ class Database(ABC):
 
     @abstractmethod
     def execute(self, sql: str, *parameters: object) -> list[Row]:
-        """Run one statement, and return its rows. Writing needs a transaction."""
+        """Run one statement, and return its rows. Writing needs a transaction.
+
+        A parameter of an INSERT may be a `Blob`.
+        """
 
     @abstractmethod
     def transaction(self, scope: str) -> AbstractContextManager[None]:

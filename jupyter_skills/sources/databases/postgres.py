@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from jupyter_skills.errors import DeniedError, UnavailableError
+from jupyter_skills.sources.databases.blobs import joined
 from jupyter_skills.sources.databases.database import WAIT_SECONDS, Database, Row
 from jupyter_skills.sources.databases.pool import MAX_CONNECTIONS, ConnectionPool
 from jupyter_skills.sources.databases.schema import migration
@@ -72,7 +73,7 @@ class Postgres(Database):
             from psycopg.errors import UndefinedTable
 
             try:
-                cursor = connection.execute(sql.replace("?", "%s"), parameters)
+                cursor = connection.execute(sql.replace("?", "%s"), joined(parameters))
             except UndefinedTable:
                 if self._lent.writing:
                     raise

@@ -4,12 +4,12 @@ import os
 import sqlite3
 import threading
 from collections.abc import Hashable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jupyter_skills.errors import UnavailableError
-from jupyter_skills.sources.databases import sqlite_file
+from jupyter_skills.sources.databases import blobs, sqlite_file
 from jupyter_skills.sources.databases.database import WAIT_SECONDS, Database, Row
 from jupyter_skills.sources.databases.schema import damaged_table, migration
 from jupyter_skills.sources.state import FORMAT, STATE, damaged, state_folder, state_path
@@ -52,8 +52,7 @@ class Sqlite(Database):
                 return []
             changes = connection.total_changes
             try:
-                with closing(connection.execute(sql, parameters)) as cursor:
-                    rows = cursor.fetchall()
+                rows = blobs.execute(connection, sql, parameters)
             except sqlite3.OperationalError as error:
                 if "no such table" in str(error) and not connection.in_transaction:
                     return []
