@@ -252,8 +252,8 @@ def test_repeated_causes_fold(root, cli):
 
 
 def test_ignored_problems_are_counted_and_neither_fail_nor_are_fixed(root, cli):
-    make_skill(root / "skills", "tide", {"a.sh": "a\r\n"}, body="A.\n" * 501)
-    make_skill(root / "skills", "wind", {"a.sh": "a\r\n"}, description="Forecasts gales.")
+    make_skill(root / "skills", "tide", {"a.sh": "ls\r\n"}, body="A.\n" * 501)
+    make_skill(root / "skills", "wind", {"a.sh": "ls\r\n"}, description="Forecasts gales.")
     write(root, {"skills.yaml": "check:\n  ignore: [long-body, shell-line-ends:ti*]\n"})
     assert "1 error. Ignored 2 problems." in cli("check", 1)
     assert "no problems. Ignored 3" in cli("check --strict --ignore shell-line-ends")
@@ -264,11 +264,15 @@ def test_ignored_problems_are_counted_and_neither_fail_nor_are_fixed(root, cli):
 
 
 def test_the_manual_lists_every_code():
-    """A code is the text that stands before a message or a severity where a problem is made."""
+    """A code is the text that stands before a message or a severity where a problem is made.
+
+    `tests` is a code of `test`, and not of `check`.
+    """
     listed = re.findall(
         r"^\| `([a-z-]+)` \|", (REPOSITORY / "docs/check-codes.md").read_text(), re.M
     )
     files = (REPOSITORY / "jupyter_skills").rglob("*.py")
     source = "".join(file.read_text() for file in files if file.parent.name != "sidebar")
     makers = r"(?:[pP]roblem|report|_warn|_Unloadable)\((?:[^()\"]|\([^()]*\))*?,\s+\"([a-z-]+)\","
-    assert set(re.findall(makers, source)) - {"error", "warning"} == set(listed) == CODES
+    made = {*re.findall(makers, source), *re.findall(r'\bcode, \w+ = "([a-z-]+)"', source)}
+    assert made - {"error", "warning", "tests"} == set(listed) == CODES
