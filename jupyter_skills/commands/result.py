@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
-from typing import Any, ClassVar
-
-import jinja2
-from markupsafe import Markup, escape
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from jupyter_skills.errors import Problem
 from jupyter_skills.text import visible
+
+if TYPE_CHECKING:
+    import jinja2
+    from markupsafe import Markup
 
 
 @dataclass(repr=False)
@@ -78,7 +79,9 @@ def render(template: str, /, **values: object) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> "jinja2.Environment":
+    import jinja2  # slow to import, and the command line does without it
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("jupyter_skills.commands"),
         autoescape=True,
@@ -90,7 +93,9 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def _ticks(text: str) -> Markup:
+def _ticks(text: str) -> "Markup":
     """Set what a message has in backticks as code."""
+    from markupsafe import Markup, escape
+
     escaped = str(escape(text))  # on a Markup, `re.sub` would escape our tags too
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escaped))

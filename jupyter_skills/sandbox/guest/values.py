@@ -189,7 +189,9 @@ def _from_frame(frame: Any) -> Any:
     if rows and not names:
         return rows
     fields = dict(zip(moved, flat.columns))  # noqa: B905
-    return FrameRows(rows, list(frame), [[fields.get(n, name), name] for n, name in enumerate(names)])
+    return FrameRows(
+        rows, list(frame), [[fields.get(n, name), name] for n, name in enumerate(names)]
+    )
 
 
 def _repeats_column(frame: Any, level: int) -> bool:
