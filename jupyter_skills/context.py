@@ -66,5 +66,5 @@ class RunContext:
 def check_user(name: object) -> str:
     """Return a user's name, or raise if it is none: an empty one must not mean somebody else."""
     if not isinstance(name, str) or not name.strip() or not name.isprintable():
-        raise SkillError(f"A user's name is printable text that is not empty: not {name!r}.")
+        raise SkillError(f"A user's name must be printable text that is not empty, not {name!r}.")
     return name

@@ -188,13 +188,27 @@ def test_the_user_of_a_call(ws, root):
     ]
     with pytest.raises(PermissionError, match="signed in as 'eve', and names 'bob'"):
         served(agent, signed_in, context={"user": "bob"})
-    for name in ("", " ", 7, "a\nb"):
-        with pytest.raises(SkillError, match="user's name"):
-            served(agent, context={"user": name})
+    assert served(agent, signed_in, context={"user": None}) == ["mark-eve"]
+    for name in (None, "", " ", 7, "a\nb"):
+        nameless = SimpleNamespace(identity=name, is_authenticated=True)
+        for settings, context in [
+            ({}, {"user": name}),
+            ({}, Caller(name)),
+            ({"skills_user": name}, None),
+            ({"langgraph_auth_user": nameless}, None),
+        ]:
+            with pytest.raises(SkillError, match="user's name"):
+                served(agent, settings, context=context)
     state = agent.get_state({"configurable": {"thread_id": "t", "skills_user": "bob"}})
     assert (
         len(state.values["messages"]) == len(agent.get_state(state.config).values["messages"]) == 4
     )
+    with pytest.raises(SkillError, match="user's name"):
+        agent.checkpointer.delete_thread("t", user=None)
+    agent.checkpointer.delete_thread("t", user="bob")
+    asyncio.run(agent.checkpointer.adelete_thread("t", user="eve"))
+    kept = [len(ws.for_user(user).agents.conversations.all()) for user in ("ada", "bob", "eve")]
+    assert kept == [1, 0, 0]
 
 
 def test_a_saver_that_is_passed_in_keeps_users_apart_too(ws, root):

@@ -18,6 +18,8 @@ USER_KEY = "skills_user"
 """Names the user in `configurable`, for the graph's methods that take no `context`."""
 CONTEXT_KEY = "__skills_context"
 """Holds a whole `RunContext` there, for the runs that the workspace drives itself."""
+UNNAMED: Any = object()
+"""The user of a call that names none. `None` is refused, as a failed login often gives it."""
 
 
 class CallEnvironment:
@@ -60,14 +62,17 @@ class CallEnvironment:
 
 def _user(settings: Mapping[str, Any]) -> str | None:
     runtime = settings.get(CONFIG_KEY_RUNTIME)
-    named = _field(_field(runtime, "context"), "user")
-    named = settings.get(USER_KEY) if named is None else named
-    authenticated = _field(settings.get("langgraph_auth_user"), "identity") or None
-    if authenticated and named not in (None, authenticated):  # a server's client sends the context
-        raise DeniedError(f"The call is signed in as {authenticated!r}, and names {named!r}.")
-    user = authenticated or named
-    return None if user is None else check_user(user)
+    named = _field(_field(runtime, "context"), "user", settings.get(USER_KEY, UNNAMED))
+    signed_in = settings.get("langgraph_auth_user")
+    identity = _field(signed_in, "identity")
+    if not identity and not _field(signed_in, "is_authenticated"):
+        return None if named is UNNAMED else check_user(named)
+    if named not in (UNNAMED, None, identity):  # a server's client sends the context
+        raise DeniedError(f"The call is signed in as {identity!r}, and names {named!r}.")
+    return check_user(identity)
 
 
-def _field(holder: object, name: str) -> Any:
-    return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
+def _field(holder: object, name: str, default: object = None) -> Any:
+    if isinstance(holder, Mapping):
+        return holder.get(name, default)
+    return getattr(holder, name, default)

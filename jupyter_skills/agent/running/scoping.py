@@ -9,7 +9,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.checkpoint.memory import InMemorySaver
 
-from jupyter_skills.agent.graph.call import CONTEXT_KEY, USER_KEY, CallEnvironment
+from jupyter_skills.agent.graph.call import CONTEXT_KEY, UNNAMED, USER_KEY, CallEnvironment
 from jupyter_skills.agent.running import legacy
 from jupyter_skills.agent.running.checkpoints import CheckpointDatabase
 from jupyter_skills.context import RunContext
@@ -49,8 +49,9 @@ class UserCheckpointer(BaseCheckpointSaver[Any]):
         scope = self._scope(config)
         scope.saver.put_writes(scope.inward(config), writes, task_id, task_path)
 
-    def delete_thread(self, thread_id: str) -> None:
-        scope = self._scope({"configurable": {"thread_id": thread_id}})
+    def delete_thread(self, thread_id: str, *, user: str = UNNAMED) -> None:
+        """Delete a conversation of `user`, who is by default the workspace's user."""
+        scope = self._scope({"configurable": {"thread_id": thread_id, USER_KEY: user}})
         scope.adopt()
         scope.saver.delete_thread(scope.stored_id(thread_id))
 
@@ -90,8 +91,9 @@ class UserCheckpointer(BaseCheckpointSaver[Any]):
         scope = self._scope(config)
         await scope.saver.aput_writes(scope.inward(config), writes, task_id, task_path)
 
-    async def adelete_thread(self, thread_id: str) -> None:
-        scope = self._scope({"configurable": {"thread_id": thread_id}})
+    async def adelete_thread(self, thread_id: str, *, user: str = UNNAMED) -> None:
+        """The same as `delete_thread`, for asyncio."""
+        scope = self._scope({"configurable": {"thread_id": thread_id, USER_KEY: user}})
         await asyncio.to_thread(scope.adopt)
         await scope.saver.adelete_thread(scope.stored_id(thread_id))
 
