@@ -1,6 +1,7 @@
 """One user's runs of a workspace's agents. Deep Agents is imported only when one is built."""
 
 import base64
+import logging
 import uuid
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import nullcontext
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from jupyter_skills.agent.running.conversations import Conversations
 
 MAX_GRAPHS = 8
+
+_log = logging.getLogger(__name__)
 
 Watch = Callable[[Trace], object]
 """Hears of a trace as it grows. Returning True stops the run."""
@@ -247,7 +250,8 @@ class Agents:
 def _is_open(env: AgentEnvironment, request: str) -> bool:
     try:
         return env.library.requests.get(request).status == "pending"
-    except NotFoundError:  # the run will be told that it is no longer on record
+    except NotFoundError as error:  # the run will be told that it is no longer on record
+        _log.debug("A run does not wait for the request %s: %s", request, error)
         return False
 
 

@@ -7,11 +7,10 @@ format 1 could serve, unless the history shows that this user was not among them
 
 import logging
 import re
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from jupyter_skills.context import RunContext
-from jupyter_skills.errors import UnavailableError
+from jupyter_skills.errors import UnavailableError, logging_suppress
 from jupyter_skills.resources import Resources
 from jupyter_skills.sources.databases.namespaces import user_prefix
 
@@ -70,7 +69,8 @@ def _earlier_users(resources: Resources, context: RunContext, org: str) -> set[s
     """The prefixes of the users who left changes in format 1. A publisher may be an operator."""
     users = set()
     for database in {source.database for source in resources.library(context).mounts.all}:
-        with suppress(UnavailableError):  # the source has a problem that says so
+        # The source has a problem that says why.
+        with logging_suppress(_log, f"{database.location} names no users", UnavailableError):
             earlier = " AND actor_user IS NULL" if database.version() > 1 else ""
             for scope, actor, kind in database.execute(
                 "SELECT DISTINCT scope, actor, actor_kind FROM jupyter_skills_changes"

@@ -2,15 +2,16 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.agent.running import legacy
-from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
+from jupyter_skills.errors import ConflictError, NotFoundError, SkillError, logging_suppress
 from jupyter_skills.sources.databases.namespaces import user_prefix
 from jupyter_skills.sources.disk import write_whole
 from jupyter_skills.sources.state import FORMAT, check_format, state_folder, state_path
@@ -18,6 +19,8 @@ from jupyter_skills.sources.walk import holds_manifest
 
 _UNOWNED = "paused"
 """Where format 1 kept the runs of all users."""
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class PausedRuns:
             yield
         finally:
             if not file.exists():
-                with suppress(OSError):
+                with logging_suppress(_log, "A run's lock file stays", OSError):
                     Path(lock.lock_file).unlink()
             lock.release()
 
@@ -96,7 +99,8 @@ class PausedRuns:
             return run
         try:
             sources = [self._env.library.requests.locate(id)[0] for id in run.trace.requests]
-        except NotFoundError:  # they lie in a personal source of somebody else
+        except NotFoundError as error:
+            _log.debug("The requests of %s are in another user's source: %s", file, error)
             return None
         is_personal = any(source.scope == "user" for source in sources)
         return (
@@ -120,6 +124,7 @@ def _read(file: Path) -> Paused | None:
         return replace(run, folders=skills)
     except FileNotFoundError:
         return None
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OSError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OSError) as error:
+        _log.debug("%s cannot be read: %r", file, error)
         message = "This record of a paused run is damaged. Delete it; its requests stay open."
         raise SkillError(message, path=str(file)) from None

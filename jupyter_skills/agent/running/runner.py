@@ -2,6 +2,7 @@
 
 import base64
 import contextvars
+import logging
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -26,6 +27,8 @@ from jupyter_skills.errors import SkillError
 TOKEN_SECONDS = 0.1
 """How often a watcher hears of a reply that is still being written."""
 UNWIND_SECONDS = 1
+
+_log = logging.getLogger(__name__)
 
 
 class GraphRunner:
@@ -89,6 +92,7 @@ class GraphRunner:
                 self._stream(input)
                 self._conclude()
             except BaseException as error:
+                _log.debug("The run of %s ended early", self._trace.agent, exc_info=True)
                 with self._cancel.shielded():
                     self._trace.status, self._trace.error = "failed", self._explain(error)
         self._unwound.set()
