@@ -79,6 +79,7 @@ def gather(sources: Iterable[Source], read: Callable[[Source], Iterable[Change]]
     problems = []
     for source in sources:
         try:
+            source.check_access()
             changes = {change.id: change for change in read(source)} | changes
         except UnavailableError as error:
             _log.info("The changes of %r cannot be read: %s", source.name, error)

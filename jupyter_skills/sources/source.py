@@ -130,6 +130,10 @@ class Source(Readable):
         """Raise if a write or a delete of one file is unsafe here, whatever the rules say."""
         return
 
+    def check_access(self) -> None:
+        """Raise if the source looks empty only because this user may not read it."""
+        return
+
     def current(self, name: str) -> File | None:
         """Read a file, or return None if there is none."""
         try:

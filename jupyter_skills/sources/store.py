@@ -63,9 +63,12 @@ class StoreSource(Source):
 
     def scan(self) -> Listing:
         manifests = self._fingerprints("lower(key) LIKE ?", "%/skill.md")
-        if not manifests and not self._has_access:
-            self._has_access = bool(access_to(self.database, self.address))
+        if not manifests:
+            self.check_access()
         return Listing(manifests)
+
+    def check_access(self) -> None:
+        self._has_access = self._has_access or bool(access_to(self.database, self.address))
 
     def fingerprints(self, folder: str) -> dict[str, Fingerprint]:
         start = join(folder, " ")[:-1]

@@ -1,11 +1,12 @@
 """The verb `conversations`, and what a resumed run remembers."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from jupyter_skills import Workspace
+from jupyter_skills import SkillError, Workspace
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.testing import ScriptedModel
 from tests.support import REPOSITORY, make_skill
@@ -39,7 +40,26 @@ def test_a_user_lists_and_prunes_their_own(ws, root, cli, store):
     assert cli("resume").strip() == "No run is paused."
     assert "Did you mean 'broken'?" in cli("conversations --delete brokn", 1)
     cli("conversations --prune=-1", 2)
+    for days in (-1, float("nan")):
+        with pytest.raises(SkillError, match="0 or more"):
+            ws.for_user("bob").agents.conversations.prune(days)
     assert [each.id for each in ws.for_user("bob").agents.conversations.all()] == ["over"]
+
+
+def test_a_running_process_keeps_its_conversations_when_the_state_is_deleted(ws, root, cli):
+    def clean(messages):
+        shutil.rmtree(root / ".jupyter-skills")
+        return "Cleaned."
+
+    with Workspace.open(root) as other:
+        play(other, conversation="before")
+        assert play(ws, clean, conversation="during").answer == "Cleaned."
+        play(other, conversation="after")
+        play(ws, conversation="last")
+    found = cli("conversations --json")["conversations"]
+    assert [each["id"] for each in found] == ["last", "after", "during", "before"]
+    assert {each["status"] for each in found} == {"finished"}
+    assert (root / ".jupyter-skills/.gitignore").exists()
 
 
 def test_a_resumed_run_has_its_model_and_its_loaded_skills(ws, root, tmp_path, monkeypatch):

@@ -62,8 +62,8 @@ def test_a_store_outlasts_its_folder(ws, root, cli, configure, way):
 def test_the_backup_follows_without_copying_unless_a_stranger_wrote(
     ws, root, configure, monkeypatch
 ):
-    copies, copy = [], backup._copy
-    monkeypatch.setattr(backup, "_copy", lambda *args: copies.append(copy(*args)))
+    copies, copy = [], backup.copy_database
+    monkeypatch.setattr(backup, "copy_database", lambda *args: copies.append(copy(*args)))
     file = ws.sources["personal"].database.backup.file
     with Workspace.open(root) as other:
         for take, writer in enumerate([ws, other, other, ws]):

@@ -189,3 +189,10 @@ def test_no_role_is_made_where_anyone_can_create_functions(owner, postgres, cli,
 
 def test_granting_needs_a_database(cli):
     assert "no PostgreSQL database" in cli("grant ada", 1)
+
+
+def test_another_users_role_shows_nothing_as_empty(grant, login, cli):
+    with login("bob", grant("ada")["ada"]) as bob:
+        assert "role is that of 'ada'" in cli("conversations", 1)
+        for changes in (bob.pending, bob.history()):
+            assert [problem.path for problem in changes.problems] == ["/skills/personal"]

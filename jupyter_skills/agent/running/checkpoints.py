@@ -1,9 +1,11 @@
 """Where an agent's conversations are kept: LangGraph's own savers, opened when first needed."""
 
 import asyncio
+import logging
+import os
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any
 
 from filelock import FileLock
@@ -13,16 +15,19 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from jupyter_skills.context import RunContext
+from jupyter_skills.errors import UnavailableError
 from jupyter_skills.resources import Resources
 from jupyter_skills.sources.databases import sqlite_file
 from jupyter_skills.sources.databases.postgres import Postgres
-from jupyter_skills.sources.state import STATE, state_path
+from jupyter_skills.sources.state import STATE, state_folder, state_path
 
 FILE = "conversations.sqlite"
 _TABLES = {
     "sqlite": ("checkpoints", "writes"),
     "postgres": ("checkpoints", "checkpoint_blobs", "checkpoint_writes"),
 }
+
+_log = logging.getLogger(__name__)
 
 
 class CheckpointDatabase(BaseCheckpointSaver[str]):
@@ -33,7 +38,10 @@ class CheckpointDatabase(BaseCheckpointSaver[str]):
         super().__init__(serde=JsonPlusSerializer(allowed_msgpack_modules=None))
         self._resources = resources
         self._lock = threading.RLock()
+        self._file = resources.root / STATE / FILE
         self._sqlite: SqliteSaver | None = None
+        self._inode: int | None = None
+        """That of the file which `_sqlite` has open."""
 
     @classmethod
     def of(cls, resources: Resources) -> "CheckpointDatabase":
@@ -113,9 +121,11 @@ class CheckpointDatabase(BaseCheckpointSaver[str]):
 
     def _read(self, action: Callable[[Any], Any]) -> Any:
         """Like `_use`, but it makes no file. It returns None if nothing has been stored."""
-        if self._sqlite or self._setting != "sqlite":
+        if self._setting != "sqlite":
             return self._use(action)
-        with self._lock, sqlite_file.reporting(f"{STATE}/{FILE}"):
+        with self._using_sqlite():
+            if self._sqlite:
+                return action(self._sqlite)
             if not (connection := sqlite_file.connect_to_read(self._resources.root, FILE)):
                 return None
             with closing(connection):
@@ -124,8 +134,9 @@ class CheckpointDatabase(BaseCheckpointSaver[str]):
 
     def _use(self, action: Callable[[Any], Any]) -> Any:
         if (setting := self._setting) == "sqlite":
-            with self._lock, sqlite_file.reporting(f"{STATE}/{FILE}"):
-                self._sqlite = self._sqlite or self._open_sqlite()
+            with self._using_sqlite():
+                if self._sqlite is None or self._find_inode() != self._inode:
+                    self._open_sqlite()
                 return action(self._sqlite)
         database = self._resources.database(setting)
         assert isinstance(database, Postgres)
@@ -135,13 +146,41 @@ class CheckpointDatabase(BaseCheckpointSaver[str]):
         with database.connection() as connection:  # a saver's lock would make users queue
             return action(PostgresSaver(connection, serde=self.serde))
 
-    def _open_sqlite(self) -> SqliteSaver:
+    @contextmanager
+    def _using_sqlite(self) -> Iterator[None]:
+        """Take the connection in turn. Drop it if its file was replaced, or if it fails."""
+        with self._lock:
+            if self._find_inode() not in (None, self._inode):
+                self.close()
+            try:
+                with sqlite_file.reporting(f"{STATE}/{FILE}"):
+                    yield
+            except UnavailableError:
+                self.close()
+                raise
+
+    def _open_sqlite(self) -> None:
+        """Open the file. If it was deleted while open, first put back what it held.
+
+        A run in progress needs that, as each checkpoint builds on the earlier ones.
+        """
         root = self._resources.root
-        saver = SqliteSaver(sqlite_file.connect(root, FILE), serde=self.serde)
+        state_folder(root)
         with FileLock(state_path(root, "conversations.lock")):  # two switches to WAL can fail
-            saver.setup()
-        saver.conn.execute("PRAGMA synchronous=NORMAL")
-        return saver
+            if self._sqlite and self._find_inode() is None:
+                _log.info("%s was deleted while in use, and is made again", self._file)
+                sqlite_file.copy_database(self._sqlite.conn, self._file)
+            self.close()
+            self._sqlite = SqliteSaver(sqlite_file.connect(root, FILE), serde=self.serde)
+            self._inode = self._find_inode()
+            self._sqlite.setup()
+        self._sqlite.conn.execute("PRAGMA synchronous=NORMAL")
+
+    def _find_inode(self) -> int | None:
+        try:
+            return os.lstat(self._file).st_ino
+        except OSError:
+            return None
 
 
 def _sql(saver: Any, sql: str, *parameters: object) -> Sequence[Any]:

@@ -10,8 +10,9 @@ from jupyter_skills.agent.environment import AgentEnvironment
 from jupyter_skills.agent.running import legacy
 from jupyter_skills.agent.running.checkpoints import FILE, CheckpointDatabase
 from jupyter_skills.agent.running.paused import PausedRuns
-from jupyter_skills.errors import ConflictError, NotFoundError, did_you_mean
-from jupyter_skills.sources.databases.namespaces import user_prefix
+from jupyter_skills.errors import ConflictError, NotFoundError, SkillError, did_you_mean
+from jupyter_skills.sources.databases.namespaces import Namespace, user_prefix
+from jupyter_skills.sources.databases.roles import access_to
 from jupyter_skills.sources.state import STATE, damaged
 
 _DUE = ("branch:to:", "__start__", "__pregel_tasks")
@@ -49,6 +50,8 @@ class Conversations:
 
     def prune(self, days: float) -> list[Conversation]:
         """Delete the finished conversations that have not been used for `days`, and return them."""
+        if not days >= 0:
+            raise SkillError(f"The number of days must be 0 or more, not {days!r}.")
         now, threads = datetime.now(UTC), self._threads()
         old = [
             each
@@ -79,6 +82,10 @@ class Conversations:
 
     def _threads(self) -> dict[str, str]:
         """The stored id of each of the user's threads, by the id that the user knows."""
+        config, user = self._env.config, self._env.context.user
+        if config.conversations != "sqlite":  # another user's role would see an empty list
+            database = self._env.resources.database(config.conversations)
+            access_to(database, Namespace(config.org, user, "conversations"))
         threads = {id.removeprefix(self._prefix): id for id in self._database.threads(self._prefix)}
         if legacy.is_heir(self._env.resources, self._env.context, surely=True):
             earlier = (id for id in self._database.threads("") if id not in threads)

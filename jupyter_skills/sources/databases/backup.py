@@ -14,7 +14,7 @@ from jupyter_core.paths import jupyter_data_dir
 
 from jupyter_skills.sources.databases import blobs
 from jupyter_skills.sources.databases.database import WAIT_SECONDS, Row
-from jupyter_skills.sources.databases.sqlite_file import replace_file
+from jupyter_skills.sources.databases.sqlite_file import copy_database
 
 Statement = tuple[str, Row]
 
@@ -48,14 +48,14 @@ class Backup:
             if not self._repeat(before, statements):
                 self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self._set_aside_if_foreign(original)
-                _copy(original, self.file, self.stamp())
+                copy_database(original, self.file, self.stamp())
         except (OSError, sqlite3.Error) as error:
             logger.warning("The change is saved, but its backup %s is not: %s", self.file, error)
 
     def restore(self) -> None:
         """Make the missing original again."""
         with closing(sqlite3.connect(self.file, timeout=WAIT_SECONDS)) as backup:
-            _copy(backup, self._original, 0)
+            copy_database(backup, self._original)
 
     def _set_aside_if_foreign(self, original: sqlite3.Connection) -> None:
         """Keep the backup of a store that another has replaced, as a checkout can do in silence."""
@@ -88,15 +88,3 @@ class Backup:
             logger.info("Making %s anew: %s", self.file, error)
             return False
         return True
-
-
-def _copy(database: sqlite3.Connection, file: Path, stamp: int) -> None:
-    draft = file.with_name(f"{file.name}.{os.urandom(4).hex()}")
-    try:
-        with closing(sqlite3.connect(draft)) as copy:
-            database.backup(copy)
-            copy.execute("PRAGMA journal_mode = DELETE")
-            copy.execute(f"PRAGMA user_version = {stamp}")
-        replace_file(draft, file)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -109,12 +109,25 @@ def create_file(file: Path) -> None:
     try:
         with closing(sqlite3.connect(draft)) as connection:
             connection.execute("VACUUM")
-        replace_file(draft, file)
+        _replace_file(draft, file)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def replace_file(draft: Path, file: Path) -> None:
+def copy_database(database: sqlite3.Connection, file: Path, user_version: int = 0) -> None:
+    """Put a copy of an open database at `file`, in one step."""
+    draft = file.with_name(f"{file.name}.{os.urandom(4).hex()}")
+    try:
+        with closing(sqlite3.connect(draft)) as copy:
+            database.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+            copy.execute(f"PRAGMA user_version = {user_version}")
+        _replace_file(draft, file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _replace_file(draft: Path, file: Path) -> None:
     """Put a database in place of `file`, whose journal SQLite must not apply to the new one."""
     for suffix in _SIDE_FILES:
         Path(f"{file}{suffix}").unlink(missing_ok=True)
