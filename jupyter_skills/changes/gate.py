@@ -293,8 +293,15 @@ def replacement(
             message = "This link stands where a folder must go. Delete the link first."
             raise ConflictError(message, path=source.locate(join(folder, link)))
     names = sorted({*current, *files})
-    edits = (Edit(join(folder, name), current.get(name), files.get(name)) for name in names)
+    copies = {name: _as_copy(file) for name, file in files.items()}
+    edits = (Edit(join(folder, name), current.get(name), copies.get(name)) for name in names)
     return [edit for edit in edits if edit.before != edit.after]
+
+
+def _as_copy(file: File) -> File:
+    """A copy of a private file is private. Any other gets the mode of a new file."""
+    is_private = file.mode is not None and not file.mode & 0o077
+    return file._replace(mode=(0o700 if file.executable else 0o600) if is_private else None)
 
 
 def _check_agents_path(path: str) -> None:

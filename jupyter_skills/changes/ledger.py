@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -215,7 +216,8 @@ def to_columns(file: File | None) -> tuple[str | None, bytes | None]:
     """A file's kind and content, as the ledger's tables hold them."""
     if file is None:
         return None, None
-    return "link" if file.link else "executable" if file.executable else "file", file.data
+    kind = "link" if file.link else "executable" if file.executable else "file"
+    return kind if file.mode is None else f"{kind} {file.mode:03o}", file.data
 
 
 def to_file(kind: str | None, data: object) -> File | None:
@@ -224,4 +226,7 @@ def to_file(kind: str | None, data: object) -> File | None:
         return None
     if not isinstance(data, bytes):
         raise TypeError
-    return File(data, kind == "executable", kind == "link")
+    if not (found := re.fullmatch(r"(\w+)(?: ([0-7]{3}))?", kind)):
+        raise TypeError
+    mode = int(found[2], 8) if found[2] else None
+    return File(data, found[1] == "executable", found[1] == "link", mode)

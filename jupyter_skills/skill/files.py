@@ -37,6 +37,17 @@ class File(NamedTuple):
     executable: bool = False
     link: bool = False
     """Whether `data` is a link's target. Only history holds links; reading follows them."""
+    mode: int | None = None
+    """The permissions that it had on disk, if it was there. Comparing files ignores them."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, File) and self[:3] == other[:3]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self[:3])
 
     @property
     def version(self) -> str:

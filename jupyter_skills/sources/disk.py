@@ -67,7 +67,7 @@ def read(path: str, limit: int, shown: str) -> File | None:
             return None
         check_size(info.st_size, limit, shown)
         with open(path, "rb", buffering=0) as file:
-            return File(file.read(), bool(info.st_mode & stat.S_IXUSR))
+            return File(file.read(), bool(info.st_mode & stat.S_IXUSR), False, info.st_mode & 0o777)
     except (FileNotFoundError, NotADirectoryError):
         return None
 
@@ -101,17 +101,14 @@ def discard_draft(path: str) -> None:
 
 
 def _replace(path: str, file: File, draft: str) -> None:
-    """Write `draft` and rename it to `path`. A file that is replaced keeps its mode."""
+    """Write `draft` and rename it to `path`."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     try:
         if file.link:
             os.symlink(os.fsdecode(file.data), draft)
         else:
             with open(draft, "xb") as stream:
-                mode = stat.S_IMODE(os.stat(path if os.path.isfile(path) else draft).st_mode)
-                if file.executable != bool(mode & stat.S_IXUSR):
-                    mode = mode | (mode & 0o444) >> 2 if file.executable else mode & ~0o111
-                os.chmod(draft, mode)
+                os.chmod(draft, _mode(path, file, draft))
                 stream.write(file.data)
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -120,6 +117,17 @@ def _replace(path: str, file: File, draft: str) -> None:
         with suppress(OSError):
             os.unlink(draft)
         raise
+
+
+def _mode(path: str, file: File, draft: str) -> int:
+    """A file that is replaced keeps its mode, but lets nobody read what `file` kept from them."""
+    exists = os.path.isfile(path)
+    mode = stat.S_IMODE(os.stat(path if exists else draft).st_mode)
+    if file.executable != bool(mode & stat.S_IXUSR):
+        mode = mode | (mode & 0o444) >> 2 if file.executable else mode & ~0o111
+    if file.mode is None:
+        return mode
+    return mode & (file.mode | 0o7700) if exists else file.mode & 0o777
 
 
 def _draft_of(path: str) -> str:

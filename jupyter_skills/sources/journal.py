@@ -160,7 +160,7 @@ class Journal:
         file = disk.read(str(state_path(self.root, _FOLDER, name)), limit, self.locate(name))
         try:
             return [self._undo(entry) for entry in reversed(json.loads(file.data if file else ""))]
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
             raise damaged(self.locate(name), "it is not a journal") from None
 
     def _finish(self, name: str, steps: Sequence[UndoStep]) -> None:
@@ -187,6 +187,7 @@ class Journal:
             yield b'",' + json.dumps([old.executable, old.link]).encode()[1:] if old else b"null"
             rest = {
                 "path": disk.path_from(self._real_root, path),
+                "mode": old and old.mode,
                 "new": new and new.version,
                 "folders": [disk.path_from(self._real_root, folder) for folder in folders],
             }
@@ -195,9 +196,10 @@ class Journal:
 
     def _undo(self, entry: dict[str, Any]) -> UndoStep:
         old = entry["old"]
+        mode = None if entry.get("mode") is None else int(entry["mode"])
         return UndoStep(
             disk.real_path(os.path.join(self._real_root, entry["path"]), follow=False),
-            File(base64.b64decode(old[0]), bool(old[1]), bool(old[2])) if old else None,
+            File(base64.b64decode(old[0]), bool(old[1]), bool(old[2]), mode) if old else None,
             entry["new"],
             [os.path.join(self._real_root, folder) for folder in entry["folders"]],
         )

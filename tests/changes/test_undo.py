@@ -177,3 +177,32 @@ class TestBounds:
         for number in range(3):
             ws.write(NOTES, str(number))
         assert len(ws.history()) == 3
+
+
+@on_disk
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o444, 0o700])
+def test_a_file_comes_back_with_its_mode(ws, tide, mode):
+    notes = tide / "notes.md"
+    notes.chmod(mode)
+    ws.delete(TIDE)
+    ws.restore("tide")
+    assert notes.stat().st_mode & 0o777 == mode
+    ws.gate.delete(NOTES, actor=Actor("main", "agent"), act="run")
+    by_agent(ws, NOTES, "Another.")
+    ws.restore("tide")
+    assert (notes.read_text(), notes.stat().st_mode & 0o077) == ("One.\n", mode & 0o077)
+
+
+@on_disk
+def test_a_private_file_stays_private_in_a_failed_change_and_in_a_copy(
+    ws, root, cli, tide, monkeypatch
+):
+    (tide / "notes.md").chmod(0o600)
+    (tide / "more.md").chmod(0o444)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(ledger.Ledger, "add", lambda *args: 1 / 0)
+        ws.delete(TIDE)
+    cli("publish tide")
+    files = [tide / "notes.md", root / "shared/tide/notes.md", root / "shared/tide/more.md"]
+    usual = (tide / "SKILL.md").stat().st_mode & 0o777
+    assert [file.stat().st_mode & 0o777 for file in files] == [0o600, 0o600, usual]
