@@ -42,10 +42,15 @@ def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
+def gaps(root):
+    with Workspace(root) as ws:
+        return ws.gaps
+
+
 def look(root, cli):
     """Run each verb that only looks. Returns the paths of the problems that `list` names."""
     before = snapshot(root.parent)
-    listing = cli("list --json")
+    listing = cli("list --json", int(any(gap.severity == "error" for gap in gaps(root))))
     assert {main(line.split()) for line in LOOKS} <= {0, 1}
     assert snapshot(root.parent) == before
     assert "tide" in [skill["name"] for skill in listing["skills"]]

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from jupyter_skills.errors import DeniedError
-from jupyter_skills.sources import disk, folder, memory, walk
+from jupyter_skills.sources import disk, folder, walk
+from jupyter_skills.sources.memory import source as memory
 from tests.support import make_skill, write
 
 
