@@ -23,7 +23,7 @@ from jupyter_skills.sources.journal import Journal
 from jupyter_skills.sources.memory.source import MemorySource
 from jupyter_skills.sources.paths import UNSPELLABLE
 from jupyter_skills.sources.source import Source
-from jupyter_skills.sources.spec import SourceSpec
+from jupyter_skills.sources.spec import SourceSpec, for_user
 from jupyter_skills.sources.store import StoreSource
 
 MAX_LIBRARIES = 256
@@ -104,7 +104,8 @@ class Resources:
         key = context.user, config.org, *specs.items(), config.memory, rules
 
         def make() -> Library:
-            opened = [self._open(*item, config.org, context.user) for item in specs.items()]
+            own = for_user(specs, context.user)
+            opened = [self._open(*item, config.org, context.user) for item in own.items()]
             return Library(
                 dict(opened),
                 MemorySource(config.memory, self.root, self._journal, [s for s, _ in opened]),
@@ -162,6 +163,10 @@ class Resources:
         if context is None:
             for database in (self._journal.database, *self._databases.values()):
                 database.close()
+
+    def discard_backup(self) -> None:
+        """Delete the backup of the history, as the workspace is only temporary."""
+        self._journal.database.backup.delete()
 
     def _changed_folders(self) -> list[str]:
         database = self._journal.database

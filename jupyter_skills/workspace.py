@@ -29,6 +29,7 @@ from jupyter_skills.sources.databases.postgres import Postgres
 from jupyter_skills.sources.databases.roles import Roles
 from jupyter_skills.sources.recovery import Recovery
 from jupyter_skills.sources.source import Source
+from jupyter_skills.sources.spec import user_folders
 
 if TYPE_CHECKING:
     from jupyter_skills.agent.running.agents import Agents
@@ -156,7 +157,7 @@ class Workspace:
 
     def left_over(self) -> LeftOver:
         """Look through the whole workspace for the skills that no source holds."""
-        return left_over(self.root, self.skills)
+        return left_over(self.root, self.skills, user_folders(self.config.sources))
 
     def add_source(self, folder: str) -> str:
         """Make `folder`, from the root, the first source in `skills.yaml`, and return its name."""
@@ -297,7 +298,7 @@ class Workspace:
     # Storage
 
     def recover(self, *, dry_run: bool = False) -> Recovery:
-        """Put back a missing store, and undo a change that was cut off in another copy.
+        """Put back a missing database or a renamed folder's history, and undo a cut-off change.
 
         With `dry_run`, only say what would be done.
         """

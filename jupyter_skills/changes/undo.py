@@ -138,7 +138,12 @@ class Undo:
         return sorted({change.path for change in others})
 
     def _by_id(self, id: str) -> Restoration:
-        source, change = Requests(self._gate).locate(id)
+        try:
+            source, change = Requests(self._gate).locate(id)
+        except NotFoundError:
+            message = f"The history has no change to a skill {id!r}, and no change with that id."
+            message += " It does not record what is edited or renamed directly on disk."
+            raise NotFoundError(f"{message} `%skills history` lists what it has.") from None
         if change.status != "applied":
             raise SkillError(f"The change {id} is {change.status}, so it replaced nothing.")
         plan = Restoration(source, relative(change.path, source.path) or "", [change])

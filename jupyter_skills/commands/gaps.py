@@ -11,10 +11,10 @@ from jupyter_skills.workspace import Workspace
 Verb = Callable[[Workspace, Namespace], Any]
 
 _OF_ALL_SOURCES = {"agents", "context", "list", "match", "overlap", "pending", "resume"}
-_OF_ALL_UNLESS_NAMED = {"check": "targets", "test": "names"}
+_OF_ALL_UNLESS_NAMED = {"check": "targets", "history": "about", "test": "names"}
 # A source that cannot be read may hold a skill that shadows the one found.
 _OF_ONE_SKILL = {"compare", "deps", "eval", "fork", "pack", "publish", "restore", "run", "show"}
-_OF_ONE_SKILL |= {"approve", "history", "reject", "trust", "tune"}  # `history` fails by itself
+_OF_ONE_SKILL |= {"approve", "reject", "trust", "tune"}
 
 
 def naming_gaps(name: str, verb: Verb) -> Verb:

@@ -31,7 +31,8 @@ class Result(ABC):
         gaps = list(gaps)
         named = {(problem.path, problem.code) for problem in getattr(self, "problems", ())}
         self.gaps = tuple(gap for gap in gaps if (gap.path, gap.code) not in named)
-        self.is_incomplete = of_all and any(gap.severity == "error" for gap in gaps)
+        is_lacking = any(gap.severity == "error" or gap.code == "renamed-source" for gap in gaps)
+        self.is_incomplete = of_all and is_lacking
 
     @property
     def ok(self) -> bool:

@@ -57,8 +57,6 @@ def _sources(config: Config) -> Iterator[Mistake]:
             yield Mistake(key, f"{name!r} cannot name a source. {message}")
         if bool(spec.path) == bool(spec.store):
             yield Mistake(key, f"Give the source {name!r} either a `path` or a `store`.")
-        if spec.path and spec.scope:
-            yield Mistake((*key, "scope"), "Only a store has a `scope`. Remove it.")
         if spec.store and (spec.shallow or spec.plugin):
             yield Mistake(key, "Only a folder can be `shallow`, or be of a `plugin`.")
         if spec.store:

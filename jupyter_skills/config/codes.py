@@ -13,10 +13,10 @@ _LISTED = """
     missing-export missing-file missing-global missing-name missing-program missing-script
     missing-source missing-store name-format name-mismatch nested-skill newer-python
     no-final-newline no-frontmatter nondeterministic not-packed not-runnable outside-file
-    outside-link plugin-manifest renamed-source secret shadowed shell-line-ends similar-description
-    source-unavailable stock-differs syntax too-long tools-list tools-split unclosed-frontmatter
-    unknown-key unquoted-value unreadable upload-refused vague-description wrong-type yaml-anchor
-    yaml-syntax
+    outside-link ownerless-skill plugin-manifest renamed-source secret shadowed shell-line-ends
+    similar-description source-unavailable stock-differs syntax too-long tools-list tools-split
+    unclosed-frontmatter unknown-key unquoted-value unreadable upload-refused vague-description
+    wrong-type yaml-anchor yaml-syntax
 """
 CODES = frozenset(_LISTED.split())
 

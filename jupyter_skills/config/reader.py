@@ -35,7 +35,7 @@ _MAPPINGS: dict[tuple[object, int], type] = {
     ("interpreter", 1): InterpreterConfig,
     ("sandbox", 1): SandboxConfig,
 }
-_NOT_KEYS = {"optional", "number", "line"}
+_NOT_KEYS = {"optional", "private", "number", "line"}
 _EXPECTED = {
     "tuple_type": "a list, such as [a, b]",
     "dict_type": "a mapping of `key: value`",

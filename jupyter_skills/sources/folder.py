@@ -19,6 +19,8 @@ from jupyter_skills.sources.walk import SymlinkPolicy, Walk, holds_manifest
 
 FOLDER_SCOPE = "folder:"
 """What begins the `ledger_scope` of a folder. Its path from the root follows."""
+USER_FOLDER_SCOPE = "user-folder:"
+"""The same for a folder that is one user's own."""
 
 _MODULE = re.compile(r"(\w+/__init__|\w+)(\.pyw?|(\.[\w-]+)?\.(so|pyd))", re.IGNORECASE)
 """What Python imports by a bare name, from the workspace's root."""
@@ -27,7 +29,8 @@ _MODULE = re.compile(r"(\w+/__init__|\w+)(\.pyw?|(\.[\w-]+)?\.(so|pyd))", re.IGN
 class FolderSource(Source):
     """The folder `location`, from the workspace's root. An `optional` one need not exist.
 
-    A `shallow` one holds only the skills directly in it, and none of the files beside them.
+    A `shallow` one holds only the skills directly in it, and none of the files beside them. It
+    leaves out the `private` folders inside it. With the `scope` "user", it is one user's own.
     """
 
     kind = "folder"
@@ -43,6 +46,8 @@ class FolderSource(Source):
         optional: bool = False,
         shallow: bool = False,
         path: str | None = None,
+        scope: str | None = None,
+        private: Sequence[str] = (),
     ) -> None:
         self.name = name
         self.path = path or f"{SKILLS}/{name}"
@@ -54,31 +59,45 @@ class FolderSource(Source):
         self._optional = optional
         self.shallow = shallow
         self._journal = journal
-        self._symlinks = SymlinkPolicy(root, self._top)
+        self._private = private
+        self._symlinks = SymlinkPolicy(root, self._top, private)
         self._walk: Walk | None = None
-        scope = path or FOLDER_SCOPE + disk.path_from(self._real_root, self._symlinks.real_top)
-        self.database, self.ledger_scope, self.marks_scope = journal.database, scope, "folders"
+        self.scope = scope
+        kind = USER_FOLDER_SCOPE if scope == "user" else FOLDER_SCOPE
+        self.ledger_scope = path or kind + disk.path_from(self._real_root, self._symlinks.real_top)
+        self.database, self.marks_scope = journal.database, "folders"
 
     @classmethod
     def of(cls, name: str, spec: SourceSpec, root: Path, journal: Journal) -> "FolderSource":
         """The source that a spec describes, with the files of the plugin that it lies in."""
         source = cls(
-            name, spec.path or ".", root, journal, optional=spec.optional, shallow=spec.shallow
+            name,
+            spec.path or ".",
+            root,
+            journal,
+            optional=spec.optional,
+            shallow=spec.shallow,
+            scope=spec.scope,
+            private=spec.private,
         )
         source.plugin = spec.plugin
         if top := plugin_folder(source.folder, bool(spec.plugin)):
             skills = disk.slashed(os.path.relpath(source.folder, top))
-            files = cls(name, str(top), root, journal)
+            files = cls(name, str(top), root, journal, private=spec.private)
             source.plugin_files = SharedPluginFiles(files, skills, root.is_relative_to(top))
         return source
+
+    def is_missing(self) -> bool:
+        """Whether the folder should exist and does not."""
+        return not self._optional and not self.folder.exists()
 
     def scan(self) -> Listing:
         self._journal.recover()
         walk = self._walk
         if walk is None or not disk.unchanged(walk.watched):
-            self._symlinks = SymlinkPolicy(self._root, self._top)
+            self._symlinks = SymlinkPolicy(self._root, self._top, self._private)
             walk = Walk(self._symlinks, "", self.locate, self.shallow)
-            if not self._optional and not self.folder.exists():
+            if self.is_missing():
                 message = f"The folder of the source {self.name!r} does not exist. Make it, or"
                 message += " correct its path in skills.yaml."
                 problem = Problem(self.location, None, "missing-source", "warning", message)

@@ -1,15 +1,18 @@
 """Problems with where a workspace keeps things, which no single skill or source would show."""
 
 import logging
-import os
+import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 from jupyter_skills.errors import Problem, SkillError
+from jupyter_skills.skill.files import MANIFEST
 from jupyter_skills.sources.databases.namespaces import Namespace
 from jupyter_skills.sources.databases.sqlite import Sqlite
-from jupyter_skills.sources.folder import FOLDER_SCOPE, FolderSource
+from jupyter_skills.sources.folder import FolderSource
 from jupyter_skills.sources.journal import Journal
+from jupyter_skills.sources.recovery import moved_folders
 from jupyter_skills.sources.source import Source
 from jupyter_skills.sources.state import STATE, state_format, state_path
 from jupyter_skills.sources.store import StoreSource
@@ -33,12 +36,14 @@ def storage_problems(sources: Iterable[Source], journal: Journal, user: str) -> 
     stores = [source for source in sources if isinstance(source, StoreSource)]
     problems = list(_state(journal))
     checks: list[Callable[[], Iterator[Problem]]] = [partial(_moved_folders, folders, journal)]
+    for folder in folders:
+        checks += [partial(_lost_folder, folder, folders), partial(_ownerless_skills, folder)]
     for store in stores:
         checks += [partial(_missing_store, store), partial(_renamed_store, store, stores, user)]
     for check in checks:
         try:
             problems += check()
-        except SkillError as error:  # the state or the source has a problem that says so
+        except (SkillError, OSError) as error:  # the state or the source has a problem that says so
             logger.debug("A check of storage is left out: %s", error)
     return list(dict.fromkeys(problems))
 
@@ -57,8 +62,8 @@ def _state(journal: Journal) -> Iterator[Problem]:
         except SkillError as error:
             yield Problem(error.path or STATE, None, "damaged-state", "warning", error.message)
     message = (
-        "This tells of a change that was cut off, but not in this copy of the workspace, so it is"
-        " left alone. If the change was yours, `recover` undoes it. Otherwise delete this file."
+        "This file records a change that was interrupted in another copy of the workspace, so it is"
+        " ignored. If the change was yours, `recover` undoes it. Otherwise delete this file."
     )
     for name in cut_off[:_MAX_NAMED]:
         yield Problem(journal.locate(name), None, "cut-off-change", "warning", message)
@@ -66,7 +71,7 @@ def _state(journal: Journal) -> Iterator[Problem]:
 
 def _missing_store(store: StoreSource) -> Iterator[Problem]:
     database = store.database
-    if isinstance(database, Sqlite) and database.backup and database.is_read_from_backup():
+    if isinstance(database, Sqlite) and database.is_read_from_backup():
         message = f"This is missing, so skills are read from its backup, {database.backup.file}."
         message += " `recover` or the next change puts it back. To start empty, delete the backup."
         yield Problem(database.location, None, "missing-store", "warning", message)
@@ -103,26 +108,45 @@ def _renamed_store(
                 f"The source {store.name!r} is empty, but the database holds a source"
                 f" {old.source!r} of the org {old.org!r}, with the scope {old.scope}. If that is"
                 f" this one, {ways[0]} in skills.yaml to see its skills, history and requests."
+                " If it is a new source, this warning ends with its first change."
             )
             yield Problem(store.path, None, "renamed-source", "warning", message)
 
 
 def _moved_folders(folders: Sequence[FolderSource], journal: Journal) -> Iterator[Problem]:
-    """Name a folder that is gone, if one with no history now holds files that it had."""
-    execute = journal.database.execute
-    scopes = {scope for (scope,) in execute("SELECT DISTINCT scope FROM jupyter_skills_changes")}
-    new = [folder for folder in folders if folder.ledger_scope not in scopes]
-    for scope in sorted(scopes - {folder.ledger_scope for folder in folders}):
-        old = scope.removeprefix(FOLDER_SCOPE)
-        if old == scope or not new or os.path.exists(journal.root / old):
-            continue
-        names = execute("SELECT DISTINCT name FROM jupyter_skills_edits WHERE scope = ?", scope)
-        tops = {name.partition("/")[0] for (name,) in names} - {"", ".", ".."}
-        holders = [f for f in new if any(os.path.lexists(f.folder / top) for top in tops)]
-        sql = "SELECT 1 FROM jupyter_skills_changes WHERE scope = ? AND status = 'pending'"
-        for folder in (holders or (new if execute(sql, scope) else []))[:1]:
+    for move in moved_folders(folders, journal):
+        message = (
+            f"The source {move.source.name!r} has no history, but the folder {move.old!r}, which is"
+            " gone, has some. If it was renamed, `recover` moves its history and requests here."
+        )
+        yield Problem(move.source.location, None, "renamed-source", "warning", message)
+
+
+def _lost_folder(folder: FolderSource, folders: Sequence[FolderSource]) -> Iterator[Problem]:
+    """If a source's folder is missing, say what shows that it once held skills."""
+    if not folder.is_missing():
+        return
+    beside = {manifest.parents[1] for manifest in folder.folder.parent.glob(f"[!.]*/*/{MANIFEST}")}
+    unused = [top for top in beside if not any(f.folder.is_relative_to(top) for f in folders)]
+    sql = "SELECT 1 FROM jupyter_skills_changes WHERE scope = ? LIMIT 1"
+    if unused:
+        sign = f"the folder {min(unused).name!r} beside it holds skills and is no source"
+    elif folder.database.execute(sql, folder.ledger_scope):
+        sign = "it has a history"
+    else:
+        return
+    message = f"The folder of the source {folder.name!r} is missing, but {sign}. If it was renamed,"
+    message += " correct its path in skills.yaml. Otherwise make the folder again."
+    yield Problem(folder.location, None, "renamed-source", "warning", message)
+
+
+def _ownerless_skills(folder: FolderSource) -> Iterator[Problem]:
+    """Name the skills that lie beside the users' folders, where no user has them."""
+    found = folder.folder.parent.glob(f"*/{MANIFEST}") if folder.scope == "user" else ()
+    for manifest in islice(found, _MAX_NAMED):
+        if manifest.parent != folder.folder:
+            where = posixpath.join(posixpath.dirname(folder.location), manifest.parent.name)
             message = (
-                f"The source {folder.name!r} has no history, but the folder {old!r}, which is gone,"
-                " has some. If it was renamed, name it back to see its history and requests."
+                f"This skill is in no user's folder. To use it, move it to {folder.location}/."
             )
-            yield Problem(folder.location, None, "renamed-source", "warning", message)
+            yield Problem(where, None, "ownerless-skill", "warning", message)

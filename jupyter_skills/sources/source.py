@@ -91,7 +91,7 @@ class Source(Readable):
     kind: str
     """`folder`, `sqlite` or `postgres`."""
     scope: str | None = None
-    """For a store: `org` or `user`."""
+    """`user` if it is one user's own. Otherwise `org`, or for a folder None."""
     location: str
     """The folder or the database, as `skills.yaml` has it."""
     database: Database

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from jupyter_skills.errors import Problem
@@ -21,14 +21,20 @@ _MISNAMED = re.compile(r"skills?\.(md\.txt|md\.md|markdown|mdx|txt)|skills\.md",
 
 
 class SymlinkPolicy:
-    """Keeps paths inside a source. A link may bring in a whole skill, but may not leave one."""
+    """Keeps paths inside a source. A link may bring in a whole skill, but may not leave one.
 
-    def __init__(self, root: Path, top: str) -> None:
+    `private` are more folders, from the root, that it keeps out of unless it lies in them.
+    """
+
+    def __init__(self, root: Path, top: str, private: Iterable[str] = ()) -> None:
         self.top = top
         self.real_top = disk.real_path(top)
         real_root = self._real_root = disk.real_path(root)
         self.config = fold(disk.real_path(root / CONFIG))
         self._private = [fold(f"{real_root}/{name}") for name in (STATE, ".git")]
+        others = (fold(disk.real_path(root / os.path.expanduser(path))) for path in private)
+        self.private_folders = [path for path in others if not within(fold(self.real_top), path)]
+        self._private += self.private_folders
 
     def bounds(self, name: str) -> list[str]:
         """The real folders of the skills that `name` lies in."""
@@ -48,7 +54,7 @@ class SymlinkPolicy:
         return is_skill and within(target, self._real_root) and not self.admits(target, bounds)
 
     def is_private(self, real: str) -> bool:
-        """Whether this is the workspace's configuration, state or repository."""
+        """Whether this is the workspace's configuration, state or repository, or a user's own."""
         folded = fold(real)
         return folded == self.config or any(within(folded, folder) for folder in self._private)
 
@@ -76,6 +82,8 @@ class Walk:
     def _visit(
         self, name: str, real: str, bounds: list[str], above: tuple[str, ...], linked: bool
     ) -> None:
+        if self._symlinks.private_folders and self._symlinks.is_private(real):
+            return
         if linked:  # folders that each link twice to the next would double the work at each step
             self._linked_visits[real] += 1
             if self._linked_visits[real] > MAX_PATHS_TO_FOLDER:
@@ -137,7 +145,7 @@ class Walk:
         path = join(self._symlinks.top, name)
         self.watched[path] = disk.fingerprint(path)
         if not os.path.exists(path):
-            self._warn(name, "broken-link", "This link leads nowhere. Mend or remove it.")
+            self._warn(name, "broken-link", "This link leads nowhere. Fix or remove it.")
         elif self._symlinks.is_pointer(path, target, bounds):
             pass
         elif (bounds or not os.path.isdir(path)) and not self._symlinks.admits(target, bounds):

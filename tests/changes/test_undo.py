@@ -120,7 +120,7 @@ def test_a_persons_edit_in_the_middle_of_a_run_is_later_work(ws, tide):
 @on_disk
 def test_a_name_means_a_skill_and_no_other_folder(ws, root, tide):
     ws.write(f"{TIDE}/scripts/a.py", "")
-    with pytest.raises(SkillError, match="no request or change 'scripts'"):
+    with pytest.raises(SkillError, match="no change to a skill 'scripts'"):
         ws.restore("scripts")
     shutil.move(tide, root / "personal/folder")
     ws.delete("/skills/personal/folder")
@@ -199,9 +199,10 @@ def test_a_private_file_stays_private_in_a_failed_change_and_in_a_copy(
 ):
     (tide / "notes.md").chmod(0o600)
     (tide / "more.md").chmod(0o444)
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patch:
         patch.setattr(ledger.Ledger, "add", lambda *args: 1 / 0)
-        ws.delete(TIDE)
+        with pytest.raises(ZeroDivisionError):
+            ws.delete(TIDE)
     cli("publish tide")
     files = [tide / "notes.md", root / "shared/tide/notes.md", root / "shared/tide/more.md"]
     usual = (tide / "SKILL.md").stat().st_mode & 0o777

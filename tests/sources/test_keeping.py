@@ -1,5 +1,6 @@
 """What is stored outlasts `git clean`, a full disk, a read-only mount and a new name."""
 
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -10,10 +11,12 @@ from contextlib import closing
 import pytest
 
 from jupyter_skills import Workspace
+from jupyter_skills.changes.change import Actor
 from jupyter_skills.sources.databases import backup, sqlite_file
 from tests.support import make_skill, manifest, program, write
 
 in_sqlite = pytest.mark.parametrize("configure", ["sqlite"], indirect=True)
+on_disk = pytest.mark.parametrize("configure", ["folder"], indirect=True)
 in_stores = pytest.mark.parametrize("configure", ["sqlite", "postgres"], indirect=True)
 MINE = "/skills/personal/mine/SKILL.md"
 STORE = ".jupyter-skills/store.sqlite"
@@ -190,7 +193,7 @@ def test_a_stock_backend_lists_every_file_of_a_large_change(ws, root, cli, confi
         ("scope: user", "scope: org", "set `scope: user`"),
     ],
 )
-def test_a_renamed_store_is_named_to_its_user_alone(ws, root, configure, old, new, way):
+def test_a_renamed_store_is_named_to_its_user_alone(ws, root, cli, configure, old, new, way):
     ws.write(MINE, manifest("mine"))
     assert ws.problems == []
     edit_config(root, old, new)
@@ -198,6 +201,8 @@ def test_a_renamed_store_is_named_to_its_user_alone(ws, root, configure, old, ne
     [problem] = ws.problems
     assert problem.code == "renamed-source"
     assert way in problem.message
+    for verb in ("list", "pending", "history"):
+        assert way in cli(verb, 1)
     assert ws.for_user("bob").problems == []
 
 
@@ -209,7 +214,7 @@ def test_another_org_is_named_only_to_its_members(ws, root, configure):
     assert ws.for_user("bob").problems == []
 
 
-@pytest.mark.parametrize("configure", ["folder"], indirect=True)
+@on_disk
 def test_a_renamed_folder_is_named(ws, root, configure):
     ws.write(MINE, manifest("mine"))
     (root / "personal").rename(root / "own")
@@ -219,3 +224,50 @@ def test_a_renamed_folder_is_named(ws, root, configure):
     assert "'personal', which is gone" in problem.message
     shutil.rmtree(root / "own/mine")
     assert ws.problems == []
+
+
+@on_disk
+def test_the_history_follows_a_renamed_folder(ws, root, cli, configure):
+    ws.write(MINE, manifest("mine", body="a"))
+    ws.gate.write(MINE, manifest("mine", body="b"), actor=Actor("main", "agent"))
+    (root / "personal").rename(root / "own")
+    assert "'own' beside it holds skills" in cli("list", 1)
+    edit_config(root, "path: personal", "path: own")
+    answer = cli("restore mine", 1)
+    assert "no change to a skill 'mine'" in answer
+    assert "`recover` moves its history" in answer
+    assert "Would move the history of personal to own" in cli("recover --dry-run")
+    cli("list", 1)
+    cli("recover")
+    assert (ws.problems, ws.trust.marked(ws.find("mine"))) == ([], ["SKILL.md"])
+    cli("restore mine")
+    assert ws.skills["mine"].body == "a"
+
+
+@on_disk
+def test_a_folders_history_and_requests_outlast_the_state_folder(ws, root, cli, configure):
+    ws.write(MINE, manifest("mine"))
+    ws.delete("/skills/personal/mine")
+    configure(personal="interrupt")
+    request = ws.write("/skills/personal/notes.md", "Text.")
+    shutil.rmtree(root / ".jupyter-skills")
+    assert (len(ws.history()), ws.pending, ws.problems) == (2, [request], [])
+    assert not (root / ".jupyter-skills").exists()
+    cli("restore mine")
+    assert (list(ws.skills), ws.approve(request.id).status) == (["mine"], "applied")
+
+
+def test_the_backup_of_a_history_goes_a_month_after_its_workspace(tmp_path):
+    def change(name):
+        (tmp_path / name).mkdir()
+        with Workspace(tmp_path / name) as ws:
+            ws.write("/skills/project/a.md", "")
+            return ws.sources["project"].database.backup.file
+
+    old, recent, idle = map(change, ["old", "recent", "idle"])
+    for name in ("old", "recent"):
+        shutil.rmtree(tmp_path / name)
+    for file in (old, idle):
+        os.utime(file, (0, 0))
+    change("new")
+    assert [file.exists() for file in (old, recent, idle)] == [False, True, True]

@@ -6,6 +6,7 @@ from jupyter_skills.commands.result import Message
 from jupyter_skills.errors import ConflictError
 from jupyter_skills.sources.disk import write_whole
 from jupyter_skills.sources.paths import within
+from jupyter_skills.sources.spec import SourceSpec, for_user
 from jupyter_skills.sources.state import CONFIG
 from jupyter_skills.workspace import Workspace
 
@@ -13,7 +14,8 @@ _TEXT = """\
 # Each source is mounted at /skills/<name>/. When two skills have one name, the later source wins.
 sources:
 {others}  shared: {{path: {shared}}}
-  personal: {{path: {personal}}}
+  # With `scope: user`, each user has a folder of their own in it.
+  personal: {{path: {personal}, scope: user}}
   # Or, to keep personal skills out of git, in a database with a backup in your data folder:
   # personal: {{store: sqlite, scope: user}}
   # A team's database. The variable holds its whole URL.
@@ -50,12 +52,13 @@ def run(workspace: Workspace, args: Namespace) -> Message:
     others = {name: spec for name, spec in workspace.config.sources.items() if name != "project"}
     lines = source_lines(others)
     personal = "personal-skills" if shared == "skills" else "skills/personal"
-    for folder in (workspace.root / shared, workspace.root / personal):
+    own = for_user({"personal": SourceSpec(personal, scope="user")}, workspace.user)["personal"]
+    for folder in (workspace.root / shared, workspace.root / str(own.path)):
         folder.mkdir(parents=True, exist_ok=True)
         if not any(folder.iterdir()):
             (folder / ".gitkeep").touch()  # or a clone would lack the source's folder
     write_whole(file, _TEXT.format(others=lines, shared=shared, personal=personal).encode())
     workspace.notify()
     also = f" It also names the sources that were found: {', '.join(others)}." * bool(others)
-    where = f"Shared skills go in {shared}/, and yours in {personal}/."
+    where = f"Shared skills go in {shared}/, and yours in {own.path}/."
     return Message(f"Wrote {CONFIG}. {where}{also}")

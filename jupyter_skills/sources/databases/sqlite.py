@@ -6,24 +6,21 @@ import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sources.databases import blobs, sqlite_file
+from jupyter_skills.sources.databases.backup import HISTORIES, Backup, Statement
 from jupyter_skills.sources.databases.database import WAIT_SECONDS, Database, Row
 from jupyter_skills.sources.databases.schema import damaged_table, migration
 from jupyter_skills.sources.state import FORMAT, STATE, damaged, state_folder, state_path
-
-if TYPE_CHECKING:
-    from jupyter_skills.sources.databases.backup import Backup, Statement
 
 
 class Sqlite(Database):
     """The file `name` in a workspace's state, on one connection that threads take turns at.
 
     It uses a rollback journal and not WAL, so that reading makes no file, and so that it works in
-    a read-only folder and on a network file system. With `store`, it has LangGraph's tables too,
-    and a backup, which is read while the file is missing and which the next write puts back.
+    a read-only folder and on a network file system. Its backup is read while the file is missing,
+    and the next write puts it back. With `store`, it has LangGraph's tables too.
     """
 
     kind = "sqlite"
@@ -31,11 +28,8 @@ class Sqlite(Database):
     def __init__(self, root: Path, name: str, *, store: bool = False) -> None:
         self.location = f"{STATE}/{name}"
         self.file = root / STATE / name
-        self.backup: Backup | None = None
-        if store:
-            from jupyter_skills.sources.databases import backup
-
-            self.backup = backup.Backup(root, self.file)
+        self.backup = Backup(root, self.file, "stores" if store else HISTORIES)
+        self._is_store = store
         self._root = root
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
@@ -70,7 +64,7 @@ class Sqlite(Database):
             with self._write_lock():
                 try:
                     connection, is_migrated = self._begin()
-                    before = self.backup.stamp() if self.backup and not is_migrated else None
+                    before = None if is_migrated else self.backup.stamp()
                     written: list[Statement] = []
                     self._written = written
                     yield
@@ -80,8 +74,7 @@ class Sqlite(Database):
                     raise
                 finally:
                     self._written = None
-                if self.backup:
-                    self.backup.update(connection, before, written)
+                self.backup.update(connection, before, written)
 
     def is_read_from_backup(self) -> bool:
         """Whether the file is missing, and its backup stands in for it."""
@@ -137,7 +130,7 @@ class Sqlite(Database):
             version = self.version()
             if version < FORMAT:
                 connection.execute("BEGIN IMMEDIATE")
-                if self.backup:
+                if self._is_store:
                     _set_up_store(connection)
                 for sql in [*migration(version), "COMMIT"]:
                     connection.execute(sql)
@@ -146,7 +139,7 @@ class Sqlite(Database):
 
     def _make(self) -> None:
         try:
-            if self.backup and self.backup.file.exists():
+            if os.path.exists(self.backup.file):
                 self.backup.restore()
             else:
                 sqlite_file.create_file(self.file)
@@ -180,13 +173,14 @@ class Sqlite(Database):
 
     def _find(self) -> tuple[Path | None, Hashable]:
         """The file to read, and a token that differs when it must be opened again."""
-        for file in [self.file, self.backup.file] if self.backup else [self.file]:
+        for is_backup in (False, True):
+            file = self.backup.file if is_backup else self.file
             try:
                 info = os.lstat(file)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:
-                if file is not self.file:
+                if is_backup:
                     break
                 message = f"This cannot be read: {error.strerror}."
                 raise UnavailableError(message, path=self.location) from None

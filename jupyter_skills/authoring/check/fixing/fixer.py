@@ -63,7 +63,10 @@ def _visiting(home: SkillLocation) -> Iterator[tuple[Gate, str]]:
     """A gate for a skill that is in no source, and its path there. Its history is not kept."""
     with TemporaryDirectory(prefix="jupyter-skills-") as state, Workspace(state) as workspace:
         view = workspace.with_folder(Path(str(home.disk_path)).resolve())
-        yield view.gate, list(view.sources.values())[-1].path
+        try:
+            yield view.gate, list(view.sources.values())[-1].path
+        finally:
+            workspace.resources.discard_backup()
 
 
 def _edits(
