@@ -112,6 +112,20 @@ class Ledger:
         except (TypeError, IndexError):
             raise damaged(self.database.location) from None
 
+    def last_brought(self, name: str) -> Edit | None:
+        """A file's newest edit apart from people's own writes, if it can bring unseen content."""
+        rows = self.database.execute(
+            "SELECT id, actor_kind, action FROM jupyter_skills_edits AS edit"
+            " JOIN jupyter_skills_changes USING (scope, id)"
+            " WHERE scope = ? AND edit.name = ? AND status = 'applied' AND action <> 'trust'"
+            " AND (actor_kind = 'agent' OR action <> 'write') ORDER BY serial DESC LIMIT 1",
+            *(self.scope, name),
+        )
+        for id, kind, action in rows:
+            if kind == "agent" or action in ("install", "update", "restore"):
+                return next(iter(self.edits(id, name)), None)
+        return None
+
     def touches(self) -> list[Touch]:
         """Every file of every change, without its content."""
         sql = "SELECT id, name, new_kind IS NULL FROM jupyter_skills_edits WHERE scope = ?"

@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from jupyter_skills.changes.code import is_code
-from jupyter_skills.changes.ledger import damaged, to_columns, to_file
+from jupyter_skills.changes.code import is_code, may_be_code
+from jupyter_skills.changes.ledger import Ledger, damaged, to_columns, to_file
 from jupyter_skills.changes.record.database import open_record, place_of
+from jupyter_skills.changes.record.remains import share_left
 from jupyter_skills.errors import SkillError, UnavailableError
 from jupyter_skills.skill.files import MAX_FILE_BYTES, File, is_manifest
 from jupyter_skills.sources.paths import MEMORY, fold, join, relative
@@ -64,6 +65,19 @@ class Marks:
                 *(self._scope, key, mark.by, *to_columns(mark.seen)),
             )
 
+    def share_left(self, name: str, mark: Mark, now: File) -> float | None:
+        """How much of what a mark stands for is in the content `now`, if the history tells."""
+        edit = Ledger(self._source).last_brought(name)
+        if edit is None and self._source.base:
+            return Marks(self._source.base).share_left(name, mark, now)
+        if edit is None or not (edit.was_unseen or edit.before == mark.seen):
+            return None
+        return 1 if edit.after == now else share_left(mark.seen, edit.after, now)
+
+    def is_discarded(self, name: str, mark: Mark, now: File | None) -> bool:
+        """Whether the change that a mark stands for is gone, as after `git checkout`."""
+        return mark.seen == now or (now is not None and self.share_left(name, mark, now) == 0)
+
     def _select(self, condition: str, value: str) -> dict[str, Mark]:
         by = "brought_by" if self._source.database.version() >= 2 else "'agent'"
         sql = f"SELECT key, {by}, seen_kind, seen_data FROM jupyter_skills_marks WHERE scope = ?"
@@ -86,12 +100,18 @@ class Marking:
         # What a link leads to is untouched.
         self._edits = {e.name: e for e in edits if not (e.before and e.before.link)}
         self._old = {name: self._marks.get(name) for name in self._edits}
+        self._discarded = [
+            name
+            for name, mark in self._old.items()
+            if mark and self._marks.is_discarded(name, mark, self._edits[name].before)
+        ]
+        self._old |= dict.fromkeys(self._discarded)
         with self._needed_for_code(), open_record() as record:
             for name, before, _, _ in self._edits.values():
                 if before and not self._old[name]:
                     by = record.bringer(place_of(source, name), before)
                     self._old[name] = Mark(by) if by else None
-        self._new_code: dict[str, str] = {}
+        self._new_code: set[str] = set()
 
     def noted(self, edit: Edit) -> Edit:
         """The edit, with whether what it replaces was unseen."""
@@ -105,7 +125,7 @@ class Marking:
 
         With `is_edit` a mark stays, as the change may alter one line of what an agent wrote.
         """
-        marks: dict[str, Mark | None] = dict.fromkeys(trusted)
+        marks: dict[str, Mark | None] = dict.fromkeys([*trusted, *self._discarded])
         for name, edit in self._edits.items():
             old, by = self._old[name], brought.get(name)
             if isinstance(by, str) and edit.before != edit.after:
@@ -126,18 +146,17 @@ class Marking:
 
     def spare_originals(self, sources: Iterable[Source]) -> None:
         """After the transaction: unseen code may be a copy, which must not taint its original."""
-        names = set(self._new_code.values())
-        for source in sources if names else ():
+        for source in sources if self._new_code else ():
             try:
-                found = [n for n in source.fingerprints("") if posixpath.basename(n) in names]
-                files = dict(zip(found, source.read_found(found, MAX_FILE_BYTES), strict=True))
+                found = list(filter(may_be_code, source.fingerprints("")))
+                files = zip(found, source.read_found(found, MAX_FILE_BYTES), strict=True)
                 with open_record() as record:
                     alike = {
                         name: file
-                        for name, file in files.items()
+                        for name, file in files
                         if isinstance(file, File)
                         and (matches := record.matches(place_of(source, name), file))
-                        and matches.keys() <= self._new_code.keys()
+                        and matches.keys() <= self._new_code
                     }
                 if originals := [name for name in alike if not Marks(source).get(name)]:
                     with open_record(writing=True) as record:
@@ -181,4 +200,4 @@ class Marking:
                 if (mark := marks[name]) is None:
                     record.trust(place_of(source, name), file)
                 elif digest := record.add(place_of(source, name), file, *mark):
-                    self._new_code[digest] = posixpath.basename(name)
+                    self._new_code.add(digest)

@@ -24,6 +24,8 @@ from jupyter_skills.sources.source import Bringer, Edit, Source
 
 MAX_CODE_CHARACTERS = 1_000_000
 RECHECK_SECONDS = 1.0
+RENAMED_SHARE = 0.5
+"""How much of an unseen file that has vanished makes a new file of its skill count as that one."""
 
 _log = logging.getLogger(__name__)
 
@@ -177,19 +179,32 @@ def _sort_files(
     wanted = [name for name in listed if may_be_code(name) or name in left]
     files = _read(source, folder, [name for name in wanted if only in (None, name)])
     marks = _marks(source, folder)  # after the files, so that they cover what was read
+    vanished = {name: mark for name, mark in marks.items() if name not in listed}
     marks = {name: mark for name, mark in marks.items() if only in (None, name)}
     files |= _read(source, folder, [name for name in marks.keys() - files if name in listed])
-    unseen, own = [], {}
+    unseen, own, history = [], {}, Marks(source)
+
+    def renamed_from(now: File) -> Bringer | None:
+        for name, mark in vanished.items():
+            if (history.share_left(join(folder, name), mark, now) or 0) >= RENAMED_SHARE:
+                return mark.by
+        return None
+
     with open_record() as record:
         for name in sorted({*files, *marks}):
             now, mark = files.get(name), marks.get(name)
             place = place_of(source, join(folder, name))
-            if mark and (mark.seen != now or (now is None and name in listed)):
+            by = record.bringer(place, now) if now else None
+            is_known = (by and mark and mark.seen != now) or (now is None and name in listed)
+            if mark and (is_known or not history.is_discarded(join(folder, name), mark, now)):
                 unseen.append(UnseenFile(name, mark.by, mark.seen, now))
-            elif now and (by := record.bringer(place, now)):
+            elif by:
                 unseen.append(UnseenFile(name, by, None, now))
             elif now and is_code(name, now) and not record.is_own(place, now):
-                own[name] = now
+                if vanished and record.is_new(place, now) and (by := renamed_from(now)):
+                    unseen.append(UnseenFile(name, by, None, now))
+                else:
+                    own[name] = now
     return unseen, own
 
 

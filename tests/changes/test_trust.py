@@ -11,6 +11,7 @@ import pytest
 from jupyter_skills import Workspace
 from jupyter_skills.changes import trust
 from jupyter_skills.changes.change import Actor
+from jupyter_skills.changes.imports import guard_imports
 from jupyter_skills.changes.record.path import record_path
 from jupyter_skills.errors import ConflictError, UnavailableError, UntrustedError
 from jupyter_skills.skill.files import File
@@ -20,7 +21,9 @@ on_disk = pytest.mark.parametrize("configure", ["folder"], indirect=True)
 TIDE = "/skills/personal/tide"
 AGENT = Actor("main", "agent")
 OWN = "".join(f"def f{number}():\n    return {number}\n" for number in range(6))
-UNSEEN = f"{OWN}unseen = 'yes'\n"
+UNSEEN = f"{OWN}unseen = 'yes'\nprint('from an agent', file=None)\n"
+ADDED = "+unseen = 'yes'\n+print('from an agent', file=None)\n"
+RENAME = "mv personal/tide/m.py personal/tide/n.py; sed -i s/m.py/n.py/ personal/tide/SKILL.md"
 
 
 def marked(ws, name=TIDE):
@@ -48,7 +51,7 @@ class TestAnAgentsEdit:
         ws.gate.write(f"{TIDE}/m.py", f"{UNSEEN}more = 2\n", actor=AGENT)
         with Workspace.open(root) as later, pytest.raises(UntrustedError, match="trust tide"):
             later.import_skill("tide")
-        assert "     return 5\n+unseen = 'yes'\n+more = 2\n" in cli("trust tide")
+        assert f"     return 5\n{ADDED}+more = 2\n" in cli("trust tide")
         assert ws.import_skill("tide").more == 2
         ws.restore(ws.history()[0].id)
         assert (ws.read(f"{TIDE}/m.py"), marked(ws)) == (OWN, [])
@@ -81,7 +84,10 @@ class TestAnAgentsEdit:
         "command",
         [
             "mv personal/tide personal/moved",
-            "mv personal/tide/m.py personal/tide/n.py; sed -i s/m.py/n.py/ personal/tide/SKILL.md",
+            RENAME,
+            f"{RENAME}; echo 'mine = 1' >> personal/tide/n.py",
+            f"{RENAME}; sed -i 's/return 3/return 33/' personal/tide/n.py; rm -r .jupyter-skills",
+            f"{RENAME}; echo '# mine' >> personal/tide/n.py; mv personal/tide personal/moved",
             "cp -r personal/tide shared/copy; rm -r personal/tide",
             "rm -r .jupyter-skills",
             "rm -r .jupyter-skills; echo '# mine' >> personal/tide/m.py",
@@ -91,6 +97,7 @@ class TestAnAgentsEdit:
     )
     def test_outlasts_what_is_done_on_disk(self, ws, root, command):
         ws.close()
+        ws.resources.discard_backup()
         subprocess.run(command, shell=True, cwd=root, check=True)
         with Workspace.open(root) as later, pytest.raises(UntrustedError):
             later.import_skill("tide")
@@ -100,12 +107,26 @@ class TestAnAgentsEdit:
         clone = shutil.copytree(root, tmp_path / "clone", ignore=shutil.ignore_patterns(".jup*"))
         with Workspace.open(clone) as ws:
             ws.gate.write(f"{TIDE}/m.py", f"{UNSEEN}more = 2\n", actor=AGENT)
-            assert "+unseen = 'yes'\n+more = 2\n" in ws.trust.review(TIDE).diff
+            assert f"{ADDED}+more = 2\n" in ws.trust.review(TIDE).diff
 
     @on_disk
     def test_is_gone_when_git_puts_the_file_back(self, ws, root):
         write(root, {"personal/tide/m.py": OWN})
         assert ws.import_skill("tide").f1() == 1
+
+    @on_disk
+    @pytest.mark.parametrize("way", ["on disk", "through the gate"])
+    def test_is_not_blamed_for_the_edit_after_git_put_the_file_back(self, ws, root, way):
+        write(root, {"personal/tide/m.py": OWN})
+        for number in range(2):
+            text = f"{OWN}print('mine', file=None)\nmine = {number}\n"
+            if way == "on disk":
+                write(root, {"personal/tide/m.py": text})
+            else:
+                ws.write(f"{TIDE}/m.py", text)
+            assert ws.import_skill("tide").mine == number
+        ws.gate.write(f"{TIDE}/m.py", f"{text}again = 1\n", actor=AGENT)
+        assert ws.trust.before_agent(ws.find("tide"), "m.py") == text.encode()
 
     @on_disk
     def test_once_trusted_is_the_authors_to_edit_and_move(self, ws, root, cli):
@@ -162,6 +183,70 @@ def test_a_common_file_taints_no_other_skill(ws, root, name, text):
     assert ws.import_skill("own").f1() == 1
 
 
+CHECKED = "def run(path):\n    check(path)\n    return 1\n"
+CALL = "    os.remove(os.path.join(folder, path))\n"
+
+
+@pytest.mark.parametrize(
+    ("agents", "now", "is_unseen"),
+    [
+        (CHECKED.replace("1", "2"), CHECKED.replace("1", "3"), False),
+        (CHECKED.replace("1", "2"), CHECKED.replace("1", "2  # Why?"), True),
+        (CHECKED + CALL, CHECKED + CALL.replace("(os", "(\n        os"), True),
+        (CHECKED + CALL, CHECKED + CALL.replace("folder", "top"), True),
+        (CHECKED + CALL, CHECKED + "    os.getcwd()\n", False),
+        ("def run(path):\n    return 1\n", "def run(path):\n    return 1\nx = 1\n", True),
+        ("def run(path):\n    return 1\n", f"{CHECKED}x = 1\n", False),
+        (
+            "def run(path):\n    return 1\n    check(path)\n",
+            "def run(path):\n    return 1\n    check(path)\n#",
+            True,
+        ),
+        (
+            CHECKED.replace("    return", "return"),
+            CHECKED.replace("    return", "return") + "#",
+            True,
+        ),
+    ],
+)
+def test_a_file_is_unseen_while_it_holds_any_of_an_agents_change(ws, root, agents, now, is_unseen):
+    folder = make_skill(root / "skills", "own", {"m.py": CHECKED})
+    ws.gate.write("/skills/project/own/m.py", agents, actor=AGENT)
+    write(folder, {"m.py": now})
+    assert marked(ws, "own") == ["m.py"] * is_unseen
+
+
+@pytest.mark.parametrize(
+    "edited", ["def f():\n    return 1\n# Mine.\n", "def g():\n    return 1\n"]
+)
+def test_a_short_file_that_is_renamed_and_edited_stays_unseen(ws, root, cli, edited):
+    folder = make_skill(root / "skills", "own", entrypoint="n.py")
+    ws.gate.write("/skills/project/own/m.py", "def f():\n    return 1\n", actor=AGENT)
+    (folder / "m.py").unlink()
+    write(folder, {"n.py": edited, "mine.py": "def h():\n    return 2\n"})
+    with pytest.raises(UntrustedError, match=r"changed n\.py, which"):
+        ws.import_skill("own")
+    assert "+    return 1" in cli("trust own")
+    assert marked(ws, "own") == []
+
+
+def test_a_plain_import_refuses_a_renamed_file(ws, root, monkeypatch):
+    folder = make_skill(root / "skills", "own")
+    ws.gate.write("/skills/project/own/m.py", UNSEEN, actor=AGENT)
+    (folder / "m.py").unlink()
+    write(folder, {"renamed_tide.py": f"{UNSEEN}# Mine.\n"})
+    monkeypatch.syspath_prepend(folder)
+    guard_imports()
+    with pytest.raises(UntrustedError):
+        importlib.import_module("renamed_tide")
+
+
+def test_a_copy_under_another_name_does_not_taint_the_original(ws, root):
+    make_skill(root / "skills", "own", {"m.py": UNSEEN}, entrypoint="m.py")
+    install(ws, {"n.py": f"{UNSEEN}x = 1\n"})
+    assert (marked(ws, "own"), marked(ws, "wind")) == ([], ["n.py"])
+
+
 @pytest.mark.parametrize("copy", [OWN, UNSEEN])
 def test_a_copy_does_not_taint_the_original_that_an_author_edits(ws, root, copy):
     own = make_skill(root / "skills", "own", {"m.py": OWN}, entrypoint="m.py")
@@ -203,11 +288,12 @@ def test_what_an_agent_changed_in_any_file_is_known_without_the_state_folder(ws,
     assert [ws.trust.before_agent(ws.find("wind"), n) for n in names] == [None, b"pandas\n", None]
     ws.close()
     shutil.rmtree(root / ".jupyter-skills")
+    ws.resources.discard_backup()
     assert [ws.trust.before_agent(ws.find("wind"), n) for n in names] == [None, b"", None]
 
 
 def test_trust_names_every_file_and_trusts_no_code_that_it_did_not_show(ws, cli, monkeypatch):
-    monkeypatch.setattr(trust, "MAX_CODE_CHARACTERS", 300)
+    monkeypatch.setattr(trust, "MAX_CODE_CHARACTERS", 340)
     install(ws, {"m.py": UNSEEN, "n.py": f"{OWN}last = 1\n# {'.' * 40}\n", "fast.so": "\0"})
     ws.gate.write("/skills/project/wind/data.csv", "1,2,3\n" * 50_000, actor=AGENT)
     first = cli("trust wind --json", 1)
@@ -241,7 +327,7 @@ def test_a_skill_cannot_reach_unseen_code_through_sys_path(ws, root, cli, monkey
 
 
 def test_a_notebook_cannot_import_an_agents_file_beside_it(ws, root, kernel):
-    write(root, {"skills.yaml": "sources: {all: {path: .}}", "mine.py": "x = 1\n"})
+    write(root, {"skills.yaml": "sources: {all: {path: .}}", "mine.py": "x = 1\n", "theirs.py": ""})
     ws.gate.write("/skills/all/theirs.py", "x = 2\n", actor=AGENT)
     code = "import mine\ntry: import theirs\nexcept PermissionError as e: print(mine.x, e)"
     assert f"1 {root}/theirs.py: Nobody has reviewed" in kernel.run(code).text

@@ -14,12 +14,13 @@ import sqlite3
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from jupyter_skills.changes.code import is_code, is_inert
 from jupyter_skills.changes.record.path import record_path
 from jupyter_skills.errors import SkillError, UnavailableError, UntrustedError
-from jupyter_skills.skill.files import MAX_FILE_BYTES, File
+from jupyter_skills.skill.files import MANIFEST, MAX_FILE_BYTES, File
 from jupyter_skills.sources import disk
 from jupyter_skills.sources.databases.database import Row
 from jupyter_skills.sources.paths import join
@@ -30,15 +31,19 @@ LIKENESS = 0.75
 
 _FORMAT = 1
 _SAMPLED_LINES = 48
+_CLUES = 8
+_LOOKED_UP_CLUES = 400
 _COMPARED_BYTES = 2**20
-_SCHEMA = f"""
+_COMMON_LINE = re.compile(rb"(import|from|if__name__|defmain|#!).*|.{0,11}")
+"""A line, without its spaces, that unrelated files share."""
+_SCHEMA = """
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS unseen (
     digest TEXT PRIMARY KEY, name TEXT, brought_by TEXT, lines TEXT, new_lines TEXT);
 CREATE INDEX IF NOT EXISTS unseen_name ON unseen (name);
+CREATE TABLE IF NOT EXISTS clues (line TEXT, digest TEXT, PRIMARY KEY (line, digest));
 CREATE TABLE IF NOT EXISTS seen (digest TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS places (place TEXT PRIMARY KEY, unseen TEXT, brought_by TEXT);
-PRAGMA user_version = {_FORMAT};
 COMMIT;
 """
 
@@ -64,25 +69,31 @@ def open_record(*, writing: bool = False) -> Iterator["TrustRecord"]:
                 message = "A later release wrote this. Upgrade jupyter-skills."
                 raise UnavailableError(message, path=str(path))
             if writing:
-                connection.executescript(f"{'' if version else _SCHEMA} BEGIN IMMEDIATE")
+                connection.executescript(f"{_SCHEMA} BEGIN IMMEDIATE")
+                if not version:
+                    connection.execute(f"PRAGMA user_version = {_FORMAT}")
             yield TrustRecord(connection if writing or version else None)
     except sqlite3.Error as error:
         raise _unusable(error, path) from None
 
 
 def require_seen(path: str) -> None:
-    """Raise if the file on disk holds unseen code that was put in that very place."""
+    """Raise if the file on disk holds unseen code that was put there, or that is in a skill."""
     place = _real(path)
     try:
         with open_record() as record:
-            file = disk.read(path, MAX_FILE_BYTES, path) if record.was_brought(place) else None
+            is_suspect = record.was_brought(place) or any(
+                os.path.exists(folder / MANIFEST) for folder in Path(path).parents
+            )
+            file = disk.read(path, MAX_FILE_BYTES, path) if is_suspect else None
             is_unseen = file and record.bringer(place, file)
     except (SkillError, OSError) as error:  # a person's other imports must go on working
         _log.warning("%s was not checked for unseen code: %s", path, error)
         return
     if is_unseen:
-        message = "Nobody has reviewed this code of an agent or an install, so it runs only in the"
-        raise UntrustedError(f"{message} sandbox. Review it with `%skills trust PATH`.", path=path)
+        message = "Nobody has reviewed this code, which came from an agent or an install. It runs"
+        message += " only in the sandbox. Review it with `%skills trust PATH`."
+        raise UntrustedError(message, path=path)
 
 
 def _unusable(error: Exception, path: Path) -> UnavailableError:
@@ -92,8 +103,9 @@ def _unusable(error: Exception, path: Path) -> UnavailableError:
 
 
 class TrustRecord:
-    """Tells unseen code by its digest or, after a small edit, by its name and most of its lines.
+    """Tells unseen code by its digest or, after a small edit, by most of its lines.
 
+    Such a file must also have kept its name or one of its clues, which are its unusual lines.
     Other files, such as a licence, are the same in many skills, so they are known only in their
     place. A place whose code has run as a person's own is not judged by likeness.
     """
@@ -146,8 +158,10 @@ class TrustRecord:
         known = "SELECT 1 FROM seen WHERE digest = ? UNION SELECT 1 FROM unseen WHERE digest = ?"
         if self._rows(known, digest, digest):
             return None
-        lines = _lines(file)
-        samples = _sample(lines), _sample(lines - _lines(seen) if seen else lines)
+        lines, old = _lines(file), _lines(seen) if seen else set()
+        samples = _sample(lines), _sample(lines - old)
+        for line in heapq.nsmallest(_CLUES, _lines(file, clues=True) - old):
+            self._rows("INSERT OR IGNORE INTO clues VALUES (?, ?)", line, digest)
         sql = "INSERT INTO unseen VALUES (?, ?, ?, ?, ?)"
         self._rows(sql, digest, posixpath.basename(place), by, *samples)
         return digest
@@ -156,6 +170,11 @@ class TrustRecord:
         """Whether `own` has been told of this file as it is."""
         sql = "SELECT 1 FROM seen, places WHERE digest = ? AND place = ? AND unseen IS NULL"
         return bool(self._rows(sql, _digest(file), place))
+
+    def is_new(self, place: str, file: File) -> bool:
+        """Whether no person has run this content, or any code in this place, as their own."""
+        sql = "SELECT 1 FROM seen WHERE digest = ? UNION SELECT 1 FROM places WHERE place = ?"
+        return not self._rows(f"{sql} AND unseen IS NULL", _digest(file), place)
 
     def own(self, place: str, file: File) -> None:
         """Record that code is a person's own, so that no later copy of it makes it unseen."""
@@ -171,14 +190,22 @@ class TrustRecord:
                 self._rows("UPDATE unseen SET name = NULL WHERE digest = ?", digest)
 
     def _alike(self, place: str, file: File) -> dict[str, str]:
-        sql = "SELECT digest, brought_by, lines, new_lines FROM unseen WHERE name = ?"
-        rows = self._rows(sql, posixpath.basename(place))
+        select = "SELECT digest, brought_by, lines, new_lines FROM unseen WHERE name"
+        rows = self._rows(f"{select} = ?", posixpath.basename(place))
+        if self._has_clues and (clues := _lines(file, clues=True)):
+            some = heapq.nsmallest(_LOOKED_UP_CLUES, clues)
+            digests = f"SELECT digest FROM clues WHERE line IN ({', '.join('?' * len(some))})"
+            rows += self._rows(f"{select} IS NOT NULL AND digest IN ({digests})", *some)
         lines = _lines(file) if rows else set()
         return {
             digest: by
             for digest, by, *samples in rows
             if all(_holds(lines, sample.split()) for sample in samples)
         }
+
+    @cached_property
+    def _has_clues(self) -> bool:
+        return bool(self._rows("PRAGMA table_info(clues)"))
 
     def _rows(self, sql: str, *parameters: str) -> list[Row]:
         return self._connection.execute(sql, parameters).fetchall() if self._connection else []
@@ -202,10 +229,11 @@ def _digest(file: File) -> str:
     return hashlib.sha256(text).hexdigest()
 
 
-def _lines(file: File) -> set[str]:
-    """A short digest of each line, whatever a formatter has made of its spaces and quotes."""
+def _lines(file: File, *, clues: bool = False) -> set[str]:
+    """A short digest of each line or clue, without the spaces and quotes that formatters change."""
     text = re.sub(rb"""[ \t'"]""", b"", file.data[:_COMPARED_BYTES].removeprefix(BOM_UTF8))
-    return {hashlib.sha256(line).hexdigest()[:10] for line in set(text.splitlines()) if line}
+    lines = {line for line in text.splitlines() if not (clues and _COMMON_LINE.fullmatch(line))}
+    return {hashlib.sha256(line).hexdigest()[:10] for line in lines if line}
 
 
 def _sample(lines: Iterable[str]) -> str:
