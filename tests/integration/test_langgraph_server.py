@@ -11,9 +11,9 @@ import pytest
 
 from jupyter_skills.testing import call
 from tests.support import manifest, program, write
+from tests.support.manual import blocks
 from tests.support.provider import serving
 from tests.support.sandbox import wait_until
-from tests.support.manual import blocks
 
 CONFIG = """\
 sources:

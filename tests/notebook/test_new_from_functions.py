@@ -112,3 +112,41 @@ def test_functions_become_a_skill_that_works_everywhere(root, kernel, ws, cli):
         assert message in kernel.run(f"%skills new other --from {words}", fails=True).error
     assert not (root / "skills/other").exists()
     assert "in a cell" in cli("new other --from total", 2)
+
+
+CHANGED = """
+import decimal
+from decimal import Decimal
+URL = "postgresql://report:Xk29fLq8@db.example.org/sales"
+FEES = {"post": Decimal(1)}
+FEES["air"] = Decimal("2.50")
+class Config:
+    rate = 0.10
+Config.rate = 0.19
+def clean(text): return text.strip()
+first, STEPS = None, None
+first = clean
+STEPS = [clean]
+def clean(text): return text.upper()
+decimal.getcontext().rounding = decimal.ROUND_HALF_UP
+def connect(): return dict(user="ada", password="Xk29fLq8")
+def price(): return URL, FEES, Config.rate, first, STEPS, clean, connect
+"""
+
+
+def test_what_would_leak_or_give_another_answer_is_named(root, kernel):
+    kernel.run(CHANGED)
+    lines = kernel.run("%skills new fees --from price").text.splitlines()
+    for name, reason in {
+        "URL": "may hold a secret",
+        "connect": "holds a password",
+        "Config.rate": "A cell has changed it",
+        "decimal.getcontext().rounding": "A cell has changed it",
+        "first": "No `def` or `class` of this name",
+        "STEPS": "holds a value of type function",
+    }.items():
+        [line] = [line for line in lines if f"`{name}`, which" in line]
+        assert reason in line
+    source = (root / "skills/fees/scripts/index.py").read_text()
+    assert "Xk29" not in source
+    assert "'air': Decimal('2.50')" in source

@@ -15,6 +15,8 @@ from jupyter_skills.authoring.extraction.imports import (
     import_of,
     imported_modules,
 )
+from jupyter_skills.authoring.extraction.secrets import holds_secret
+from jupyter_skills.authoring.extraction.settings import later_changes
 from jupyter_skills.authoring.extraction.statements import (
     Definition,
     NotCarriedError,
@@ -28,6 +30,7 @@ _NOTEBOOK_ONLY = {
     "get_ipython": "It stands for a magic or a `!` command, which works only in a notebook.",
     "display": "It works only in a notebook. Return the value, or print it.",
 }
+_CHANGED = "A cell has changed it. If results depend on that, make the change in the module too."
 
 
 @dataclass(frozen=True)
@@ -93,10 +96,15 @@ class _Extractor:
         if name in self._carried or name in self._omissions or _is_builtin(name, self._namespace):
             return
         try:
-            statement = self._carried[name] = self._statement(name)
+            statement = self._statement(name)
+            if holds_secret(statement.text):
+                raise NotCarriedError("Its code holds a password or a key. Make that a parameter.")
         except NotCarriedError as error:
             self._omissions[name] = Omission(name, user, str(error))
             return
+        self._carried[name] = statement
+        for target in later_changes(statement, self._namespace, self._history):
+            self._omissions.setdefault(target, Omission(target, user, _CHANGED))
         for module in imported_modules(statement):
             try:
                 self._requirements.update(self._packages.requirements(module))
@@ -124,7 +132,7 @@ class _Extractor:
             used = [] if callable(value) else last.uses()
             if all(self._can_carry(each, (*assigning, name)) for each in used):
                 return last
-        return as_value(name, value, self._history)
+        return as_value(name, self._namespace, self._history)
 
     def _can_carry(self, name: str, assigning: tuple[str, ...]) -> bool:
         try:

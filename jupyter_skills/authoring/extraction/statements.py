@@ -40,6 +40,14 @@ class Statement:
                 return name in names_in(target, ast.Store)
         return isinstance(self.node, Definition) and self.node.name == name
 
+    @property
+    def target(self) -> ast.expr | None:
+        """What it assigns to or calls, and so may change in place."""
+        match self.node:
+            case ast.Assign([target, *_]) | ast.AugAssign(target) | ast.Expr(ast.Call(target)):
+                return target
+        return None
+
     def uses(self, *, at_once: bool = False) -> list[str]:
         """The globals that it uses. With `at_once`, not those in the bodies of its functions."""
         names: set[str] = set()

@@ -19,7 +19,7 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-from .values import UNDEFINED, CodecError, IndexedList, FrameRows
+from .values import UNDEFINED, CodecError, FrameRows, IndexedList
 
 # Names that an annotation may use although they were imported only under `TYPE_CHECKING`.
 _MODULES = {"pd": "pandas", "pandas": "pandas", "np": "numpy", "numpy": "numpy"}
