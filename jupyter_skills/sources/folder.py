@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from jupyter_skills.errors import ConflictError, DeniedError, Problem, SkillError
@@ -176,6 +177,12 @@ class FolderSource(Source):
 
     def key(self, name: str) -> str:
         return disk.path_from(self._real_root, disk.real_path(join(self._top, name)))
+
+    def modified(self, name: str) -> datetime:
+        try:
+            return datetime.fromtimestamp(os.path.getmtime(self.resolve(name)), UTC)
+        except FileNotFoundError:
+            raise self.missing(name) from None
 
     def contents(self, name: str) -> dict[str, File]:
         real = self.resolve(name, follow=False)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 
 from jupyter_skills.errors import NotFoundError, UnavailableError
@@ -101,6 +102,9 @@ class OverlaySource(Source):
 
     def key(self, name: str) -> str:
         return name
+
+    def modified(self, name: str) -> datetime:
+        return self.base.modified(name)  # a write that stays in memory has no time
 
     def contents(self, name: str) -> dict[str, File]:
         file = self.current(name) if name else None

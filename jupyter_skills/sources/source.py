@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -107,6 +108,10 @@ class Source(Readable):
     @abstractmethod
     def key(self, name: str) -> str:
         """What a file's mark is kept under. Two names of one file give one key."""
+
+    @abstractmethod
+    def modified(self, name: str) -> datetime:
+        """When a file was last written. Raises `NotFoundError` if there is none."""
 
     @abstractmethod
     def contents(self, name: str) -> dict[str, File]:

@@ -30,6 +30,7 @@ _DIALECTS = {
         "read": "CAST(value AS BLOB)",
         "write": "?",
         "now": "CURRENT_TIMESTAMP",
+        "seconds": "strftime('%s', updated_at)",
     },
     "postgres": {
         "fingerprint": "xmin::text",
@@ -38,6 +39,7 @@ _DIALECTS = {
         "write": "convert_from(?, 'UTF8')::jsonb",
         # Not the transaction's time: a stock store pages by this, and misses rows that share it.
         "now": "clock_timestamp()",
+        "seconds": "extract(epoch FROM updated_at)",
     },
 }
 
@@ -96,6 +98,12 @@ class StoreSource(Source):
 
     def key(self, name: str) -> str:
         return name
+
+    def modified(self, name: str) -> datetime:
+        sql = f"SELECT {self._sql['seconds']} FROM store WHERE prefix = ? AND key = ?"
+        if not (rows := self._execute(sql, self._prefix, f"/{name}")):
+            raise self.missing(name)
+        return datetime.fromtimestamp(float(rows[0][0]), UTC)
 
     def contents(self, name: str) -> dict[str, File]:
         file = self.current(name) if name else None

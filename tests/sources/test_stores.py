@@ -6,11 +6,13 @@ import socket
 import sqlite3
 from base64 import encodebytes
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from jupyter_skills import SkillError, Workspace
 from jupyter_skills.catalog.backend_view import BackendView
+from jupyter_skills.errors import NotFoundError
 from jupyter_skills.skill.files import File
 from jupyter_skills.sources.databases import file_rows
 from jupyter_skills.sources.databases.blobs import PIECE_BYTES
@@ -157,3 +159,11 @@ def test_a_large_row_is_read_however_its_json_is_spelled():
     assert json.loads(row)["content"] == text
     with pytest.raises(ValueError, match="end of data"):
         file_rows.decode(row[: PIECE_BYTES + 1000].rpartition(b" ")[0])
+
+
+def test_a_source_says_when_a_file_was_last_written(configure, ws):
+    ws.write("/skills/personal/tide/a.md", "A")
+    source = ws.sources["personal"]
+    assert abs(source.modified("tide/a.md") - datetime.now(UTC)) < timedelta(minutes=5)
+    with pytest.raises(NotFoundError):
+        source.modified("tide/b.md")
