@@ -86,7 +86,11 @@ class Library:
         return self._views[key]
 
     def overlay(
-        self, hide: Collection[str], hide_parts: Collection[str], files: Mapping[str, File | None]
+        self,
+        hide: Collection[str],
+        hide_parts: Collection[str],
+        files: Mapping[str, File | None],
+        in_place: bool = False,
     ) -> "Library":
         """This library as it is now, under changes that stay in memory. See `with_overlay`."""
         catalog = self.catalog()
@@ -95,6 +99,7 @@ class Library:
         sources: dict[Source, Discovery] = {}
         for base, discovery in self._discoveries.items():
             source = OverlaySource(base, _below(dict.fromkeys(hidden), base.path), hide_parts)
+            source.folder = base.folder if in_place else None
             if written := _below(files, base.path):
                 source.put(written)
             sources[source] = discovery.fork(source)

@@ -92,6 +92,7 @@ class Workspace:
         hide: Collection[str] = (),
         hide_parts: Collection[str] = (),
         files: Mapping[str, File | None] | None = None,
+        in_place: bool = False,
     ) -> "Workspace":
         """Return a view of the skills as they are now, whose writes and conversations are not kept.
 
@@ -103,8 +104,11 @@ class Workspace:
             hide_parts: Folders that each skill lacks, such as `evals`.
             files: Files to replace or add, by virtual path, or with None to remove. One under
                 `/memory/` is in the agent's prompt.
+            in_place: Whether skills still know their folders on disk, as a check needs. Code that
+                runs could then read the real files.
         """
-        overlay = Overlay(self.config, self.library.overlay(hide, hide_parts, files or {}))
+        library = self.library.overlay(hide, hide_parts, files or {}, in_place)
+        overlay = Overlay(self.config, library)
         return self.with_context(replace(self.context, loaded=(), overlay=overlay))
 
     @property

@@ -49,6 +49,16 @@ class Mounts:
                         return source, name
             raise
 
+    def paths_of(self, real: str) -> list[str]:
+        """Every virtual path of the file at a real path on disk, with later sources first."""
+        sources = [*reversed([*self._sources.values()]), self._memory]
+        return [
+            join(source.path, name)
+            for source in sources
+            if isinstance(source, FolderSource) and source.holds(real)
+            for name in source.names_of(real, source.scan().links)
+        ]
+
     def source(self, name: str) -> Source:
         """Return a source by its name or its path."""
         name = name.removeprefix(f"{SKILLS}/").rstrip("/")

@@ -37,7 +37,7 @@ def fix(
     done = Fix(home.location)
     is_misnamed = any(problem.code == "manifest-name" for problem in problems)
     try:
-        edits = list(_edits(skill, problems, catalog))
+        edits = list(repairing_edits(skill, problems, catalog))
         is_misnamed = is_misnamed and MANIFEST not in home.files.fingerprints()
         if not edits and not is_misnamed:
             return done
@@ -69,9 +69,10 @@ def _visiting(home: SkillLocation) -> Iterator[tuple[Gate, str]]:
             workspace.resources.discard_backup()
 
 
-def _edits(
+def repairing_edits(
     skill: Skill, problems: Sequence[Problem], catalog: Catalog
 ) -> Iterator[tuple[Edit, list[str]]]:
+    """The edits that would repair a skill's problems, each with the codes that it ends."""
     home = skill.home
     file = home.files.read(home.manifest)
     wanted = {problem.code for problem in problems}
