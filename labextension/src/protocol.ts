@@ -13,8 +13,14 @@ export interface ICalls {
   approve(params: { id: string }): void;
   /** What the rules make of reading a virtual path, and of writing it. */
   can(params: { path: string }): IDecisionView[];
+  /** Check unsaved text. There is no report on a file that belongs to no skill. */
+  check_text(params: { path: string; text: string }): IDraftReport | null;
   /** Make a skill, and return its virtual path. */
   create(params: { name: string; template: string; source: string }): string;
+  /** Delete the version `expected` of a file. The history keeps it. */
+  delete_file(params: { path: string; expected: string }): void;
+  /** Find the files that each text names. The page sends the end of a long one. */
+  file_links(params: { texts: string[] }): IFileLink[][];
   /** Send this skill's details with the state from now on. */
   inspect(params: { path: string }): void;
   /** Do what `%load_skill` does, less its output. */
@@ -25,6 +31,8 @@ export interface ICalls {
   reject(params: { id: string; message: string }): void;
   test(params: { name: string }): void;
   unload(params: { name: string }): void;
+  /** Give the virtual path of one of the server's files, if it is in a source or is memory. */
+  virtual_path(params: { served: string }): string | null;
   /** Save over the version `expected`, or where there is no file. A person's save is approval. */
   write(params: { path: string; text: string; expected: string | null }): IFileContent;
 }
@@ -104,6 +112,24 @@ export interface IDetails {
   failures: IProblemView[];
 }
 
+/** A problem in a draft. */
+export interface IDraftProblem {
+  line: number;
+  code: string;
+  severity: "error" | "warning" | "note";
+  message: string;
+  /** The whole draft with the problems of this code repaired, if that is safe. */
+  fixed: string | null;
+}
+
+/** What `check` finds in the unsaved text of one file. */
+export interface IDraftReport {
+  skill: string;
+  problems: IDraftProblem[];
+  /** For a `SKILL.md` that loads. */
+  size: IManifestSize | null;
+}
+
 export interface IExportView {
   signature: string;
   summary: string;
@@ -116,11 +142,22 @@ export interface IFailureMessage {
   message: string;
 }
 
+/** A file as JupyterLab's contents model needs it. */
 export interface IFileContent {
   version: string;
+  /** In ISO 8601. */
+  modified: string;
   writable: boolean;
   format: "text" | "base64" | null;
   content: string | null;
+}
+
+/** The span of a text that names a file, in UTF-16 units as JavaScript counts. */
+export interface IFileLink {
+  start: number;
+  end: number;
+  place: IPlace;
+  line: number | null;
 }
 
 export interface IHelloMessage {
@@ -128,8 +165,16 @@ export interface IHelloMessage {
   server_root: string;
 }
 
+/** How long the two parts of a `SKILL.md` are, and how long they may be. */
+export interface IManifestSize {
+  description_length: number;
+  description_limit: number;
+  body_tokens: number;
+  body_limit: number;
+}
+
 export interface IPlace {
-  /** The virtual path, if the gate reaches the file. */
+  /** The virtual path if the gate reaches the file, or `/.jupyter-skills/...` for a run's. */
   path: string | null;
   /** The path on the Jupyter server, if it is an ordinary file under the server's root. */
   served: string | null;

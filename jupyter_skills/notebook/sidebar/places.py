@@ -4,9 +4,17 @@ import os
 from pathlib import Path
 
 from jupyter_skills import errors
+from jupyter_skills.changes.mounts import Mounts
 from jupyter_skills.notebook.sidebar.protocol import Place, ProblemView
 from jupyter_skills.skill.model import SkillLocation
+from jupyter_skills.sources import disk
 from jupyter_skills.sources.paths import join, relative
+from jupyter_skills.sources.state import STATE
+
+
+def is_record(path: str) -> bool:
+    """Whether a place's path is that of a file which a run or an eval left. It can only be read."""
+    return path.startswith((f"/{STATE}/runs/", f"/{STATE}/evals/"))
 
 
 class Places:
@@ -22,6 +30,18 @@ class Places:
             return None
         name = relative(os.path.normpath(file).replace(os.sep, "/"), self._server)
         return None if name is None or "/." in f"/{name}" else name
+
+    def on_disk(self, served: str) -> Path | None:
+        """The file that the server has at this path."""
+        return Path(self._server, served) if self._server else None
+
+    def of(self, file: Path, mounts: Mounts) -> Place:
+        """The ways to a file on disk. Both are None if it cannot be opened."""
+        real = disk.real_path(file)
+        paths = mounts.paths_of(real)
+        if (name := relative(real, disk.real_path(self._root))) and is_record(f"/{name}"):
+            paths.append(f"/{name}")
+        return Place(path=paths[0] if paths else None, served=self.served(file))
 
     def problem(self, problem: errors.Problem, home: SkillLocation | None = None) -> ProblemView:
         """A problem with the way to its file, which may be one of the skill at `home`."""

@@ -60,16 +60,9 @@ ToKernel = HelloMessage | CallMessage
 FromKernel = WholeMessage | UpdateMessage | ReplyMessage | FailureMessage
 
 
-class FileContent(TypedDict):
-    version: str
-    writable: bool
-    format: Literal["text", "base64"] | None
-    content: str | None
-
-
 class Place(TypedDict):
     path: str | None
-    """The virtual path, if the gate reaches the file."""
+    """The virtual path if the gate reaches the file, or `/.jupyter-skills/...` for a run's."""
     served: str | None
     """The path on the Jupyter server, if it is an ordinary file under the server's root."""
 
