@@ -13,6 +13,11 @@ export default defineConfig(
       reactHooks.configs['recommended-latest']
     ],
     languageOptions: { parserOptions: { projectService: true } },
-    rules: { curly: 'error', eqeqeq: 'error' }
+    rules: {
+      curly: 'error',
+      eqeqeq: 'error',
+      // A Lumino signal takes a method and its object apart: `connect(this._update, this)`.
+      '@typescript-eslint/unbound-method': 'off'
+    }
   }
 );

@@ -1,13 +1,11 @@
 import { JupyterFrontEnd } from '@jupyterlab/application';
 import { InputDialog, showErrorMessage } from '@jupyterlab/apputils';
 import { PathExt } from '@jupyterlab/coreutils';
-import { IDocumentWidget } from '@jupyterlab/docregistry';
-import { FileEditor } from '@jupyterlab/fileeditor';
 import { NotebookActions } from '@jupyterlab/notebook';
 import { Token } from '@lumino/coreutils';
 
 import { askForNewSkill } from './components/new-skill';
-import { DRIVE } from './drive';
+import { openFile } from './editor/open';
 import { SidebarModel } from './model';
 import { IDetails, IPlace, ISkillRow } from './protocol';
 
@@ -129,38 +127,10 @@ export class Actions {
     });
   }
 
-  /** Open a file as the file browser would if the server has it, and else through the gate. */
+  /** Open one of the files of the workspace that the sidebar shows. */
   async open(place: IPlace, line: number | null = null): Promise<void> {
-    const path = await this._documentPath(place);
-    const [type] = this._app.docRegistry.getFileTypesForPath(path);
-    const ownViewer =
-      type?.fileFormat === 'base64' ||
-      (type?.name === 'notebook' && path === place.served);
-    const widget = (await this._app.commands.execute('docmanager:open', {
-      path,
-      factory: ownViewer ? undefined : 'Editor'
-    })) as IDocumentWidget | undefined;
-    if (line && widget?.content instanceof FileEditor) {
-      await Promise.all([widget.context.ready, widget.content.ready]);
-      const { editor } = widget.content;
-      const start = { line: Math.min(line, editor.lineCount) - 1, column: 0 };
-      editor.setCursorPosition(start);
-      editor.revealPosition(start);
-      editor.focus();
-    }
-  }
-
-  private async _documentPath({ path, served }: IPlace): Promise<string> {
-    const { contents } = this._app.serviceManager;
-    const isServed = (name: string) =>
-      contents.get(name, { content: false }).then(
-        () => true,
-        () => false
-      );
-    if (served !== null && (path === null || (await isServed(served)))) {
-      return served;
-    }
-    return `${DRIVE}:${this._model.state?.workspace.id}${path}`;
+    const workspace = this._model.state?.workspace.id ?? '';
+    await openFile(this._app.commands, { workspace, place, line });
   }
 }
 

@@ -12,44 +12,62 @@ export const IKernelLinks = new Token<KernelLinks>(
 
 /** All the links of this page. A file is saved through any kernel that has its workspace. */
 export class KernelLinks {
+  /** Emitted when a link comes or goes, or changes. */
+  readonly changed = new Signal<this, void>(this);
+
   constructor(private readonly _kernels: Kernel.IManager) {}
+
+  get all(): KernelLink[] {
+    return [...this._links.values()];
+  }
 
   /** The link over this connection, which is made on first use. */
   to(kernel: Kernel.IKernelConnection): KernelLink {
     let link = this._links.get(kernel);
     if (!link) {
       link = new KernelLink(kernel);
-      link.changed.connect(() => this._changed.emit());
+      link.changed.connect(() => this.changed.emit());
       kernel.disposed.connect(() => this._links.delete(kernel));
       this._links.set(kernel, link);
     }
     return link;
   }
 
-  /** Wait for a link to a kernel that has this workspace, an idle one first. Null if none runs. */
+  /** A link to a kernel that has this workspace, an idle one first. */
+  of(workspace: string): KernelLink | undefined {
+    return this.all
+      .filter(link => link.state?.workspace.id === workspace)
+      .sort((a, b) => Number(a.busy) - Number(b.busy))
+      .at(0);
+  }
+
+  /** Wait for a link to a kernel that has this workspace. Null if no kernel runs. */
   async find(
     workspace: string,
     signal: AbortSignal
   ): Promise<KernelLink | null> {
-    const match = () =>
-      [...this._links.values()]
-        .filter(link => link.state?.workspace.id === workspace)
-        .sort((a, b) => Number(a.busy) - Number(b.busy))
-        .at(0);
-    if (!match()) {
-      await this._kernels.refreshRunning();
-      const running = [...this._kernels.running()];
-      if (!running.length) {
-        return null;
-      }
-      this._join(running, signal);
+    if (!this.of(workspace) && !(await this.discover(signal))) {
+      return null;
     }
+    return this.when(workspace, signal);
+  }
+
+  /** Wait for such a link, even if its kernel has yet to be started. */
+  async when(workspace: string, signal?: AbortSignal): Promise<KernelLink> {
     let link: KernelLink | undefined;
-    while (!(link = match())) {
-      await signalToPromise(this._changed);
-      signal.throwIfAborted();
+    while (!(link = this.of(workspace))) {
+      await signalToPromise(this.changed);
+      signal?.throwIfAborted();
     }
     return link;
+  }
+
+  /** Link to the running kernels that any page has linked to. Returns whether any kernel runs. */
+  async discover(signal: AbortSignal): Promise<boolean> {
+    await this._kernels.refreshRunning();
+    const running = [...this._kernels.running()];
+    this._join(running, signal);
+    return running.length > 0;
   }
 
   /** A page may hold a file and no notebook: after a reload, and always in Jupyter Notebook. */
@@ -71,6 +89,5 @@ export class KernelLinks {
     }
   }
 
-  private _changed = new Signal<this, void>(this);
   private _links = new Map<Kernel.IKernelConnection, KernelLink>();
 }

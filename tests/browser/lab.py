@@ -12,6 +12,8 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
+from jupyter_skills.notebook.sidebar.places import Places
+from jupyter_skills.notebook.sidebar.view import WorkspaceView
 from tests.support import program, write
 
 PATIENCE_MS = 60_000
@@ -149,6 +151,17 @@ class Lab:
                 await panel.sessionContext.ready;
             }""",
             Path(file).relative_to(self.server.root).as_posix(),
+        )
+
+    def open_file(self, ws, path, line=None):
+        """Open a workspace's file by its virtual path, as a link to it does."""
+        source, name = ws.gate.mounts.resolve(path)
+        served = Places(ws.root, str(self.server.root)).served(
+            source.folder and source.folder / name
+        )
+        place = {"path": path, "served": served}
+        self.command(
+            "jupyter-skills:open-file", workspace=WorkspaceView(ws).id, place=place, line=line
         )
 
     def run(self, code):

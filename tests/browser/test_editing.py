@@ -34,11 +34,9 @@ def test_edit_and_save_a_skill_in_a_store(lab, root, ws):
     expect(lab.editor).to_contain_text("Second.")
     ws.approve(ws.write(NOTES, manifest("notes", "Another process.")).id)
     expect(lab.skill("notes")).to_contain_text("Another process.")
+    expect(lab.editor).to_contain_text("Another process.")
     lab.type_over(manifest("notes", "Third."))
     lab.save()
-    expect(lab.dialog).to_contain_text("has changed")
-    assert ws.skills["notes"].description == "Another process."
-    lab.dialog.get_by_role("button", name="Overwrite").click()
     expect(lab.skill("notes")).to_contain_text("Third.")
 
     lab.shut_down_kernels()
