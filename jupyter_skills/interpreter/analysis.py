@@ -55,6 +55,7 @@ def analyse(skill: Skill, view: SkillView | None, parser: Engine) -> Analysis:
             scripts.append(module)
         if module.language == "python" and not problem:
             analysis.problems += _python_imports(module, resolver)
+            analysis.problems += _undefined_names(module)
         elif module.language in ("javascript", "typescript"):
             analysis.problems += _javascript_imports(module, resolver)
             analysis.problems += _missing_exports(module, resolver)
@@ -175,6 +176,12 @@ def _missing_globals(modules: list[Module], parser: Engine) -> Iterator[Problem]
 @lru_cache(maxsize=1)
 def _engine_globals(parser: Engine) -> frozenset[str]:
     return frozenset(parser.request(("globals",), PARSE_SECONDS)[1])
+
+
+def _undefined_names(module: Module) -> Iterator[Problem]:
+    for name, line in python.undefined_names(module.source).items():
+        message = f"`{name}` is not defined, so this line would raise NameError."
+        yield Problem(module.path, line, "missing-global", "warning", message)
 
 
 def _python_imports(module: Module, resolver: Resolver) -> Iterator[Problem]:

@@ -193,3 +193,19 @@ def test_absurd_nesting_is_a_problem_and_no_crash(ws, skill, name):
         problem.code for problem in analyse(ws.find("tide"), None, ws.interpreter.parser).problems
     ] == ["syntax"]
     assert exports(ws.find("tide")) == []
+
+
+def test_a_python_name_that_nothing_sets(ws, skill):
+    source = """import os.path
+class Shop:
+    gross = [tax for _ in "a"]
+    def add(self, *rest: "Row", **more: Row): return self, rest, more
+def start():
+    global RATE
+    RATE = [n for n in range(3) if (last := n)]
+def total(rows):
+    return os.sep, RATE, Shop, len(rows), __file__, FEES
+"""
+    skill("tide", {"index.py": source})
+    problems = analyse(ws.find("tide"), ws, ws.interpreter.parser).problems
+    assert [(p.line, p.message.split()[0]) for p in problems] == [(3, "`tax`"), (9, "`FEES`")]

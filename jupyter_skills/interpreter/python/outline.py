@@ -1,6 +1,7 @@
 """The top level of a Python module, read without running it."""
 
 import ast
+import builtins
 import logging
 import re
 import warnings
@@ -62,6 +63,24 @@ def bound_names(source: str) -> set[str] | None:
                 names.add(str(name).partition(".")[0])
         return names
     return None
+
+
+def undefined_names(source: str) -> dict[str, int]:
+    """The names that a module uses and nowhere sets, each with its first line. It must parse."""
+    bound = bound_names(source)
+    if bound is None or "NameError" in source:
+        return {}
+    nodes = list(ast.walk(parse(source, "")))
+    bound |= {IMPORTER, *vars(builtins), *(n.arg for n in nodes if isinstance(n, ast.arg))}
+    bound |= {n.rest for n in nodes if isinstance(n, ast.MatchMapping) and n.rest}
+    notes = (getattr(n, "annotation", None) or getattr(n, "returns", None) for n in nodes)
+    annotations = {inner for note in notes if note for inner in ast.walk(note)}
+    uses = [(n.lineno, n.id) for n in nodes if isinstance(n, ast.Name) and n not in annotations]
+    lines: dict[str, int] = {}
+    for line, name in sorted(uses):
+        if name not in bound and not name.startswith("__"):
+            lines.setdefault(name, line)
+    return lines
 
 
 @lru_cache(maxsize=2048)
