@@ -1,5 +1,6 @@
 """Turning a model's name or mapping into a model, and its failures into one clear message."""
 
+import json
 import os
 import re
 import textwrap
@@ -41,6 +42,9 @@ _WAYS_OUT: dict[type[Exception], str] = {
     ConnectionError: "Check the network and the provider's address.",
     exceptions.ContextOverflowError: "Begin again with `--new`; `%skills context` shows the sizes.",
 }
+_CUT_OFF = ("RemoteProtocolError", "ReadError", "ClientPayloadError")
+"""The errors of httpx and aiohttp for a connection that ends too early."""
+_NOT_AN_API = "Check the `base_url`, and that no proxy or sign-in page answers in its place"
 _AGAIN = "The conversation is kept, so you can try again."
 _CHAT_COMPLETIONS = (
     "Check the model's name. If the server has chat completions only, give the model as"
@@ -113,6 +117,25 @@ def failure(model: Any, error: BaseException) -> SkillError:
     failed = f"failed with HTTP {status}" if status and status >= 400 else "failed"
     reason = textwrap.shorten(reason, 500).rstrip(".")
     return UnavailableError(f"The model {name} {failed}: {reason}. {way}")
+
+
+def unreadable(error: BaseException) -> str | None:
+    """Say what was wrong with the body of a reply, if that is why a client raised `error`."""
+    for cause in _causes(error):
+        if type(cause).__name__ in _CUT_OFF:
+            return f"was cut off: {_reason(cause).rstrip('.')}"
+    if (_status(error) or 0) >= 400:
+        return None
+    if isinstance(error, json.JSONDecodeError):
+        start = textwrap.shorten(_without_keys(error.doc)[:60], 60)
+        return f"was cut off or is not JSON ({error}). It begins: {start!r}. {_NOT_AN_API}"
+    # Clients take a reply's form for granted, and fail with whatever error another form causes.
+    is_parsing = isinstance(error, ValueError | TypeError | AttributeError | LookupError)
+    if not is_parsing or isinstance(error, exceptions.ModelError | SkillError):
+        return None
+    reason = textwrap.shorten(_reason(error), 300).rstrip(".")
+    said = f"could not be read ({type(error).__name__}: {reason}). {_NOT_AN_API}"
+    return None if _NO_KEY.search(reason) else said
 
 
 def retry_after(error: BaseException) -> float | None:

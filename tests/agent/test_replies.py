@@ -11,9 +11,10 @@ from langchain_ollama import ChatOllama
 from jupyter_skills import SkillError
 from jupyter_skills.agent import models
 from jupyter_skills.agent.graph.replies import checked
+from jupyter_skills.errors import UnavailableError
 from jupyter_skills.testing import ScriptedModel, call
 from tests.support.agent import NOTE, configure, furnish, task, write_file
-from tests.support.provider import STALL, Ended, serving
+from tests.support.provider import STALL, Ended, Raw, serving
 
 CLIENTS = {
     "anthropic": {"name": "anthropic:claude-sonnet-4-6"},
@@ -103,6 +104,27 @@ def test_a_broken_reply_that_is_not_streamed_raises_from_the_graph(ws, root, ser
         assert not (root / "personal/notes/note.md").exists()
         server.replies = [write_file(), "Done."]
         assert (await agent.ainvoke(GO, THREAD))["messages"][-1].text == "Done."
+
+    asyncio.run(main())
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_body_that_is_no_reply_raises_with_its_cause(ws, server, client):
+    agent = ws.create_agent(mapping(server, client, max_retries=int(client == "gemini")))
+    bodies = [
+        (Raw('{"id": "a", "choi'), "cut off or is not JSON"),
+        (Raw('{"id": "a", "choi', length=500), "was cut off: "),
+        (Raw("<html>Sign in</html>", "text/html"), "sign-in page"),
+    ]
+
+    async def main():
+        for body, words in bodies:
+            server.replies = [body, body]
+            for run in (asyncio.to_thread(agent.invoke, GO, THREAD), agent.ainvoke(GO, THREAD)):
+                with pytest.raises(UnavailableError, match="Nothing in it was acted on") as raised:
+                    await run
+                assert words in str(raised.value)
+                assert raised.value.__cause__
 
     asyncio.run(main())
 

@@ -35,9 +35,18 @@ class Ended:
         return [self.text[start : start + 5] for start in range(0, len(self.text), 5)]
 
 
+@dataclass
+class Raw:
+    """A body with the status 200, of which the headers may promise a greater `length`."""
+
+    text: str
+    kind: str = "application/json"
+    length: int | None = None
+
+
 class Provider(ThreadingHTTPServer):
-    """A reply is text, a `call(...)`, an `Ended`, a tuple of an HTTP status, a message and maybe
-    headers, or a function that makes one of those from the request's body."""
+    """A reply is text, a `call(...)`, an `Ended`, a `Raw`, a tuple of an HTTP status, a message and
+    maybe headers, or a function that makes one of those from the request's body."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -58,6 +67,10 @@ class Handler(BaseHTTPRequestHandler):
         self.server.headers.append(self.headers)
         reply = self.server.replies.pop(0)
         reply = reply(body) if callable(reply) else reply
+        if isinstance(reply, Raw):
+            self.begin(200, reply.kind, {"Content-Length": reply.length or len(reply.text)})
+            self.send(reply.text)
+            return
         if isinstance(reply, tuple):
             status, message, headers = (*reply, {"X-Should-Retry": "false"})[:3]
             error = {"type": "error", "code": status, "message": message}

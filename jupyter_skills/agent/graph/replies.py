@@ -35,6 +35,7 @@ from tenacity import (
 
 from jupyter_skills.agent import models
 from jupyter_skills.agent.reporting.narration import clip
+from jupyter_skills.agent.scripted import ScriptedModel
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.middleware import Request
 
@@ -156,6 +157,7 @@ class _ReplyWatcher(BaseCallbackHandler):
         self.is_abandoned = False
         self._model = model
         self._fault: str | None = None
+        self._cause: BaseException | None = None
         self._needs_reason = False
         self._is_streamed = False
         self._arguments: dict[object, list[str]] = {}
@@ -168,14 +170,15 @@ class _ReplyWatcher(BaseCallbackHandler):
     def raise_fault(self) -> None:
         if self._fault:
             name = models.describe(self._model)
-            raise ReplyError(f"The reply of {name} {self._fault}. Nothing in it was acted on.")
+            message = f"The reply of {name} {self._fault}. Nothing in it was acted on."
+            raise ReplyError(message) from self._cause
 
     def on_chat_model_start(self, *args: Any, **details: Any) -> None:
         self._hear()
         provider = (details.get("metadata") or {}).get("ls_provider")
         wanted = self._model.require_finish_signal
         self._needs_reason = provider in _ALWAYS_GIVE_A_REASON if wanted is None else wanted
-        self._fault, self._is_streamed, self._arguments = None, False, {}
+        self._fault, self._cause, self._is_streamed, self._arguments = None, None, False, {}
 
     def on_llm_new_token(self, *args: Any, chunk: Any = None, **details: Any) -> None:
         self.on_stream_event()
@@ -196,6 +199,8 @@ class _ReplyWatcher(BaseCallbackHandler):
 
     def on_llm_error(self, error: BaseException, **details: Any) -> None:
         models.redact(error)
+        if not isinstance(self._model, ScriptedModel):  # whose errors are the script's own
+            self._fault, self._cause = models.unreadable(error), error
 
     def _hear(self) -> None:
         if self.is_abandoned:
