@@ -3,12 +3,15 @@
 import gc
 import os
 import shutil
+import statistics
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import psutil
 from deepagents import create_deep_agent
@@ -19,8 +22,9 @@ from langgraph.store.postgres import PostgresStore
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
-from benchmarks.harness import Ratio, manifest, medians
-from jupyter_skills import Workspace
+from benchmarks.harness import Ratio, manifest, seconds
+from jupyter_skills import Workspace, resources
+from jupyter_skills.agent.graph.sessions import MAX_SESSIONS
 from jupyter_skills.testing import ScriptedModel, call
 from tests.support.postgres import Server
 
@@ -60,11 +64,17 @@ def crowd(graph: Any, name: str) -> Callable[[], None]:
         with ThreadPoolExecutor(len(USERS)) as threads:
             list(threads.map(converse, USERS, [f"{name}-{next(rounds)}"] * len(USERS)))
 
-    everyone()
+    converse(USERS[0], f"{name}-first")  # which imports the rest, and makes the tables
     return everyone
 
 
-def throughput(workspace: Workspace, url: str) -> Ratio:
+def cost(action: Callable[[], None]) -> tuple[float, float]:
+    """The seconds that an action takes, and the CPU seconds that this process spends on it."""
+    start = time.process_time()
+    return seconds(action), time.process_time() - start
+
+
+def throughput(workspace: Workspace, url: str) -> Iterator[Ratio]:
     settings = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
     with ConnectionPool(url, min_size=10, max_size=10, kwargs=settings) as pool:
         store: Any = PostgresStore(pool)
@@ -86,9 +96,12 @@ def throughput(workspace: Workspace, url: str) -> Ratio:
             skills=list(routes),
             checkpointer=PostgresSaver(pool),
         )
-        times = medians(ours, crowd(stock, "stock"), rounds=3)
+        theirs = crowd(stock, "stock")
+        rounds = [(*cost(ours), *cost(theirs)) for _ in range(3)]
+    wall, cpu, stock_wall, stock_cpu = map(statistics.median, zip(*rounds, strict=True))
     name = "50 users at once, two turns each, 20 skills in PostgreSQL"
-    return Ratio(name, *times, "a stock agent on `StoreBackend`", faster=1)
+    yield Ratio(name, wall, stock_wall, "a stock agent on `StoreBackend`", faster=1)
+    yield Ratio("The CPU time of that, without PostgreSQL's", cpu, stock_cpu, "stock", faster=1)
 
 
 def visit(graph: Any, users: range) -> None:
@@ -97,24 +110,32 @@ def visit(graph: Any, users: range) -> None:
         graph.invoke({"messages": "Go."}, config, context={"user": f"visitor{number}"})
 
 
-def bounds(workspace: Workspace) -> Iterator[Ratio]:
+def processes(workspace: Workspace) -> Ratio:
     working = workspace.create_agent(model(call("eval", code="1"), call("execute", command="true")))
-    processes = []
-    for users in (range(40), range(40, 80)):
+    counts = []
+    full = MAX_SESSIONS + 4
+    for users in (range(full), range(full, 2 * full)):
         visit(working, users)
         time.sleep(0.5)
-        processes.append(len(psutil.Process().children(recursive=True)))
-    name = "Child processes after 80 users have run code"
-    yield Ratio(name, processes[1], processes[0], "after 40", at_most=1, unit="processes")
-    workspace.close()
+        counts.append(len(psutil.Process().children(recursive=True)))
+    name = f"Child processes after {2 * full} users have run code"
+    return Ratio(name, counts[1], counts[0], f"after {full}", at_most=1, unit="processes")
 
-    reading, sizes = workspace.create_agent(model(call("ls", path="/skills/shared"))), []
-    visit(reading, range(1000, 1010))
-    for users in (range(2000, 3200), range(4000, 5200)):
-        visit(reading, users)
-        gc.collect()
-        sizes.append(psutil.Process().memory_info().rss / 1e6)
-    yield Ratio("Memory after 2,400 users", sizes[1], sizes[0], "1,200", at_most=1.05, unit="MB")
+
+def memory(folder: Path) -> Iterator[Ratio]:
+    """The caches are made smaller, so that 100 users fill them, where 1,024 would be needed."""
+    with patch.object(resources, "MAX_LIBRARIES", 16), Workspace.open(folder) as workspace:
+        reading = workspace.create_agent(model(call("ls", path="/skills/shared")))
+        sizes, blocks = [], []
+        for users in (range(1000, 1100), range(2000, 2200)):
+            visit(reading, users)
+            gc.collect()
+            sizes.append(psutil.Process().memory_info().rss / 1e6)
+            blocks.append(sys.getallocatedblocks())
+    against = "after 100, who fill the caches"
+    yield Ratio("Memory after 300 users", sizes[1], sizes[0], against, at_most=1.02, unit="MB")
+    name = "Python's blocks of memory then"
+    yield Ratio(name, blocks[1], blocks[0], against, at_most=1.005, unit="blocks")
 
 
 def run(folder: Path) -> Iterator[Ratio]:
@@ -128,8 +149,9 @@ def run(folder: Path) -> Iterator[Ratio]:
                 workspace.write(f"/skills/shared/skill-{number}/SKILL.md", manifest(number))
             for user in USERS:
                 workspace.for_user(user).write(OWN, manifest(1000))
-            yield throughput(workspace, url)
-            yield from bounds(workspace)
+            yield from throughput(workspace, url)
+            yield processes(workspace)
+        yield from memory(folder)
     finally:
         server.stop()
         shutil.rmtree(server.folder)

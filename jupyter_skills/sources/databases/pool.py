@@ -29,6 +29,9 @@ _DEFAULTS = {
 }
 _NOT_SECRET = ("host", "hostaddr", "port", "options", "sslmode", "sslrootcert")
 
+# For one question, `poll` takes one system call and the default, `epoll`, takes four.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+
 logger = logging.getLogger(__name__)
 
 
@@ -159,6 +162,6 @@ class ConnectionPool:
 
 def _has_hung_up(connection: Any) -> bool:
     """Whether an idle connection has something to read, which is the server's goodbye."""
-    with selectors.DefaultSelector() as selector:
+    with _Selector() as selector:
         selector.register(connection.fileno(), selectors.EVENT_READ)
         return bool(selector.select(0))
