@@ -1,9 +1,7 @@
 """Keeps the skills of one source up to date, and parses only what has changed."""
 
-import gc
 import threading
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -54,9 +52,8 @@ class Discovery:
             listing = self.source.scan()  # outside the lock, so users do not queue for a database
             with self._lock:
                 if listing is not self._listing and listing != self._listing:
-                    with _collector_paused():
-                        self._parse_changes(listing)
-                        self._keep(self._collect(listing), listing)
+                    self._parse_changes(listing)
+                    self._keep(self._collect(listing), listing)
                 return self._found
         except UnavailableError as error:
             message = f"The source {self.source.name!r} is unavailable. {error}"
@@ -125,8 +122,10 @@ class Discovery:
             owned.setdefault(owner, []).append(problem)
         skills = []
         for folder, skill in homes.items():
-            more = (*_misplacements(folder, skill.home, homes), *owned.get(folder, ()))
-            skills.append(replace(skill, problems=skill.problems + more) if more else skill)
+            if "/" in folder or folder in owned or skill.home.manifest != MANIFEST:
+                more = (*_misplacements(folder, skill.home, homes), *owned.get(folder, ()))
+                skill = replace(skill, problems=skill.problems + more) if more else skill
+            skills.append(skill)
         return Found(
             tuple(skill for skill in skills if isinstance(skill, Skill)),
             tuple(skill for skill in skills if isinstance(skill, BrokenSkill)),
@@ -141,18 +140,6 @@ def _readers(found: Found) -> list[SkillFiles]:
 def _rebound(skill: Skill | BrokenSkill, home: SkillLocation) -> Skill | BrokenSkill:
     """The same skill, whose files are read through an overlay."""
     return replace(skill, home=replace(skill.home, files=home.files, disk_path=home.disk_path))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Parsing makes many lasting objects and no cycles, so a search for garbage only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _misplacements(folder: str, home: SkillLocation, homes: Container[str]) -> Iterator[Problem]:

@@ -110,7 +110,7 @@ class Layout:
         if self._root in (Path.home().resolve(), Path(self._root.anchor)):
             return
         paths = [str(spec.path) for spec in defaults]
-        has_skills = any(search(self._root, path, _GLANCE).skills for path in paths)
+        has_skills = any(search(self._root, path, _GLANCE, first=True).skills for path in paths)
         skills = self._strays(search(self._root, "", _GLANCE, self._taken)) if has_skills else []
         if has_skills and (not skills or len(skills) <= self._count(paths)):
             return

@@ -5,6 +5,7 @@ import os
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from jupyter_skills.skill.files import is_manifest, is_unlisted
@@ -30,17 +31,20 @@ class Search:
     is_whole: bool = True
 
 
-def search(root: Path, start: str, budget: int, skip: Collection[str] = ()) -> Search:
+def search(
+    root: Path, start: str, budget: int, skip: Collection[str] = (), *, first: bool = False
+) -> Search:
     """Look below the folder `start`, but not in `skip`, until `budget` entries have been seen.
 
-    It follows no link, reads no file, and stays out of Python environments.
+    It follows no link, reads no file, and stays out of Python environments. With `first`, it ends
+    at the first skill.
     """
     found, queue = Search(), deque([(start, False)])
-    while queue:
+    while queue and not (first and found.skills):
         folder, in_skill = queue.popleft()
         try:
-            with os.scandir(os.path.join(root, folder)) as listing:
-                entries = [entry for entry, _ in zip(listing, range(budget + 1), strict=False)]
+            with os.scandir(f"{root}/{folder}") as listing:
+                entries = list(islice(listing, budget + 1))
         except OSError as error:
             _log.debug("No skills are looked for in %s: %s", folder, error)
             continue
@@ -52,14 +56,18 @@ def search(root: Path, start: str, budget: int, skip: Collection[str] = ()) -> S
             continue
         if folder != start and names & _OTHER_PROJECTS:
             found.projects.append(folder)
-        # The length is compared first, as this runs for every file of the repository.
-        if any(len(e.name) == 8 and is_manifest(e.name) and not e.is_symlink() for e in entries):
+        # Most folders are ruled out in one step, as this runs for every file of the repository.
+        if "skill.md" in "/".join(names).lower() and any(map(_is_own_manifest, entries)):
             found.skills.append(folder)
             in_skill = True
         elif not in_skill:
             found.folders.append(folder)
-        below = (e.name for e in entries if e.is_dir(follow_symlinks=False))
+        below = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
         for name in sorted(n for n in below if not is_unlisted(n) and not UNSPELLABLE.search(n)):
             if (child := join(folder, name)) not in skip:
                 queue.append((child, in_skill))
     return found
+
+
+def _is_own_manifest(entry: os.DirEntry[str]) -> bool:
+    return is_manifest(entry.name) and not entry.is_symlink()

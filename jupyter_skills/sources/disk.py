@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from jupyter_skills.skill.files import File, Fingerprint, check_size
@@ -45,18 +46,21 @@ def fingerprint(path: str) -> Fingerprint | None:
     return info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino
 
 
-def unchanged(fingerprints: dict[str, Fingerprint | None]) -> bool:
-    """Whether each path still has its fingerprint. Every look at the catalog runs this loop."""
+def changed(fingerprints: dict[str, Fingerprint | None]) -> Iterator[str]:
+    """The paths that have lost their fingerprints. Every look at the catalog runs this loop."""
     for path, known in fingerprints.items():
         try:
             info = os.stat(path)
         except OSError:
             if known is not None:
-                return False
+                yield path
         else:
             if known != (info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino):
-                return False
-    return True
+                yield path
+
+
+def unchanged(fingerprints: dict[str, Fingerprint | None]) -> bool:
+    return not any(changed(fingerprints))
 
 
 def read(path: str, limit: int, shown: str) -> File | None:

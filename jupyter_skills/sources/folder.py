@@ -93,9 +93,21 @@ class FolderSource(Source):
         return not self._optional and not self.folder.exists()
 
     def scan(self) -> Listing:
+        return self._walked().listing
+
+    def inventory(self) -> tuple[dict[str, Fingerprint], dict[str, str]]:
+        walk = self._walked()
+        known, top = walk.listing.manifests, self._top
+        files = {name: known.get(name) or disk.fingerprint(f"{top}/{name}") for name in walk.files}
+        return files, walk.listing.links
+
+    def _walked(self) -> Walk:
+        """A pass over the whole source, which is repeated only where something has changed."""
         self._journal.recover()
         walk = self._walk
-        if walk is None or not disk.unchanged(walk.watched):
+        if walk and (changed := list(disk.changed(walk.watched))):
+            walk = walk.revisited(changed)
+        if walk is None:
             self._symlinks = SymlinkPolicy(self._root, self._top, self._private)
             walk = Walk(self._symlinks, "", self.locate, self.shallow)
             if self.is_missing():
@@ -103,8 +115,8 @@ class FolderSource(Source):
                 message += " correct its path in skills.yaml."
                 problem = Problem(self.location, None, "missing-source", "warning", message)
                 walk.listing.problems[""] = problem
-            self._walk = walk
-        return walk.listing
+        self._walk = walk
+        return walk
 
     def fingerprints(self, folder: str) -> dict[str, Fingerprint]:
         self._journal.recover()

@@ -70,6 +70,10 @@ class Readable(ABC):
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
         """Read one file."""
 
+    def inventory(self) -> tuple[dict[str, Fingerprint], dict[str, str]]:
+        """Fingerprint every listed file, for `read_found`, and say where each link leads."""
+        return self.fingerprints(""), {}
+
     def read_found(self, names: Sequence[str], limit: int) -> Iterator[File | SkillError]:
         """Read files that the last scan found. A failure takes the place of its file."""
         for name in names:

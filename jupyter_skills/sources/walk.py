@@ -1,10 +1,12 @@
 """Goes through a folder source, and decides which of its links may be followed."""
 
+import copy
 import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from jupyter_skills.errors import Problem
 from jupyter_skills.skill.files import MANIFEST, Fingerprint, is_manifest, is_unlisted
@@ -16,6 +18,9 @@ from jupyter_skills.sources.state import CONFIG, STATE
 MAX_FOLDER_DEPTH = 32
 MAX_FOLDERS = 100_000
 MAX_PATHS_TO_FOLDER = 32
+MAX_REVISITS = 16
+
+Value = TypeVar("Value")
 
 _MISNAMED = re.compile(r"skills?\.(md\.txt|md\.md|markdown|mdx|txt)|skills\.md", re.IGNORECASE)
 
@@ -79,6 +84,35 @@ class Walk:
         if not symlinks.is_private(real) and (not bounds or symlinks.admits(real, bounds)):
             self._visit(start, real, bounds, (), linked=real != join(symlinks.real_top, start))
 
+    def revisited(self, changed: Iterable[str]) -> "Walk | None":
+        """What a new pass over the whole source would find, now that those paths have `changed`.
+
+        It looks only in their folders at the source's top. None means that this will not do.
+        """
+        top, real_top, old = self._symlinks.top, self._symlinks.real_top, self.listing
+        names = {(relative(path, top) or "").partition("/")[0] for path in changed}
+        paths = [join(top, name) for name in names]
+        if "" in names or len(names) > MAX_REVISITS or self._is_tangled():
+            return None
+        if holds_manifest(top) or disk.real_path(top) != real_top:
+            return None
+        if any(os.path.islink(path) or not holds_manifest(path) for path in paths):
+            return None
+        starts = tuple(f"{name}/" for name in names)
+        walk = copy.copy(self)
+        walk.listing = Listing(_without(old.manifests, starts), _without(old.problems, starts))
+        walk.files = [name for name in self.files if not name.startswith(starts)]
+        walk.watched = _without(self.watched, tuple(f"{path}/" for path in paths))
+        walk._linked_visits = Counter()
+        for name in names:
+            walk.listing.problems.pop(name, None)
+            walk._visit(name, f"{real_top}/{name}", [], (real_top,), linked=False)
+        return None if walk._is_tangled() else walk
+
+    def _is_tangled(self) -> bool:
+        """Whether what was found in one folder may depend on another, by a link or a limit."""
+        return bool(self.listing.links) or self._folders > MAX_FOLDERS
+
     def _visit(
         self, name: str, real: str, bounds: list[str], above: tuple[str, ...], linked: bool
     ) -> None:
@@ -138,7 +172,7 @@ class Walk:
     def _is_skill(self, entry: os.DirEntry[str]) -> bool:
         if not entry.is_dir() or entry.name.startswith(".") or is_unlisted(entry.name):
             return False
-        self.watched[entry.path] = disk.fingerprint(entry.path)
+        self.watched[disk.slashed(entry.path)] = disk.fingerprint(entry.path)
         return holds_manifest(entry.path)
 
     def _follows(self, name: str, target: str, bounds: list[str], above: tuple[str, ...]) -> bool:
@@ -164,7 +198,8 @@ class Walk:
     def _add_file(self, name: str, entry: os.DirEntry[str], in_skill: bool) -> None:
         self.files.append(name)
         if is_manifest(entry.name):
-            self.listing.manifests[name] = self.watched[entry.path] = disk.fingerprint(entry.path)
+            path = f"{self._symlinks.top}/{name}"
+            self.listing.manifests[name] = self.watched[path] = disk.fingerprint(path)
         elif not in_skill and "/" in name and _MISNAMED.fullmatch(entry.name):
             message = f"Only a file named {MANIFEST} makes its folder a skill. Rename this one."
             self._warn(name, "manifest-name", message)
@@ -172,6 +207,10 @@ class Walk:
     def _warn(self, name: str, code: str, message: str, at: str | None = None) -> None:
         where = self._locate(name if at is None else at)
         self.listing.problems[name] = Problem(where, None, code, "warning", message)
+
+
+def _without(entries: dict[str, Value], starts: tuple[str, ...]) -> dict[str, Value]:
+    return {name: value for name, value in entries.items() if not name.startswith(starts)}
 
 
 def holds_manifest(folder: str) -> bool:
