@@ -174,9 +174,13 @@ class Workspace:
     @property
     def problems(self) -> list[Problem]:
         """What is wrong with the sources, the skills, the memory files and the stored state."""
-        catalog, library = self.skills, self.library
+        return [*self.skills.problems, *self.own_problems]
+
+    @property
+    def own_problems(self) -> list[Problem]:
+        """What is wrong with the manifests, the memory files and the stored state."""
+        library = self.library
         return [
-            *catalog.problems,
             *self.resources.layout_problems,
             *library.memory_problems(),
             *library.storage_problems(),

@@ -102,9 +102,14 @@ def overlap(
     return [similarity.pair(a, b) for _, a, b in sorted(set(best))]
 
 
-def subject_words(skill: Skill) -> list[str]:
+def subject_words(skill: Skill) -> tuple[str, ...]:
     """The words that say what a skill is for."""
-    return [word for word in words(_EXCLUSION.sub("", _prose(skill))) if word not in _FORMULA]
+    return _subject_words(_prose(skill))
+
+
+@lru_cache(maxsize=4096)
+def _subject_words(prose: str) -> tuple[str, ...]:
+    return tuple(word for word in words(_EXCLUSION.sub("", prose)) if word not in _FORMULA)
 
 
 def omissions(catalog: Catalog) -> str:

@@ -274,5 +274,8 @@ def test_the_manual_lists_every_code():
     files = (REPOSITORY / "jupyter_skills").rglob("*.py")
     source = "".join(file.read_text() for file in files if file.parent.name != "sidebar")
     makers = r"(?:[pP]roblem|report|_warn|_Unloadable)\((?:[^()\"]|\([^()]*\))*?,\s+\"([a-z-]+)\","
-    made = {*re.findall(makers, source), *re.findall(r'\bcode, \w+ = "([a-z-]+)"', source)}
+    made = {
+        *re.findall(makers, source),
+        *re.findall(r'(?:code, \w+ = |_Remark\()"([a-z-]+)"', source),
+    }
     assert made - {"error", "warning", "tests"} == set(listed) == CODES

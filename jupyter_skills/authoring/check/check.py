@@ -47,10 +47,6 @@ def check(
         ignore: More entries for `check.ignore`.
     """
     result = CheckResult()
-    if not targets and is_root(workspace.root):
-        specs = workspace.config.sources.values()
-        whole = [spec.path for spec in specs if spec.path and not spec.shallow]
-        result.unchecked = len(left_over(workspace.root, workspace.skills, whole).skills)
     with ExitStack() as opened:
         selection = Selection(workspace, targets, opened)
         if repair:
@@ -59,13 +55,17 @@ def check(
                 fixes = _fix(group, _checker(workspace, group, ignore), act)
                 result.fixes += (_shown(group, each) for each in fixes)
             selection = Selection(workspace, selection.lasting_targets, opened)
+        if not targets and is_root(workspace.root):
+            specs = workspace.config.sources.values()
+            whole = [spec.path for spec in specs if spec.path and not spec.shallow]
+            catalog = selection.groups[0].catalog
+            result.unchecked = len(left_over(workspace.root, catalog, whole).skills)
         for group in selection.groups:
             checker = _checker(workspace, group, ignore)
             kept = [each for each in group.problems if not ignores(checker.ignore, each.code)]
             result.problems += (_shown(group, each) for each in kept)
             result.ignored += len(group.problems) - len(kept)
-            for path in sorted(group.skills):
-                report = checker.check(group.skills[path])
+            for report in checker.check_all([group.skills[path] for path in sorted(group.skills)]):
                 if group.start:
                     problems = [_shown(group, each) for each in report.problems]
                     report = _shown(group, replace(report, problems=problems))

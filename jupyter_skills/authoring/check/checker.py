@@ -1,10 +1,11 @@
 """Runs every check on a skill, and gives the verdicts."""
 
-from collections.abc import Iterator, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from jupyter_skills.authoring.check.bundle import Bundle
+from jupyter_skills.authoring.check.bundle import Bundle, CheckMemory
 from jupyter_skills.authoring.check.description import DescriptionChecker
 from jupyter_skills.authoring.check.determinism import check_determinism
 from jupyter_skills.authoring.check.references import ReferenceChecker, check_length
@@ -13,6 +14,7 @@ from jupyter_skills.authoring.check.text import check_text
 from jupyter_skills.authoring.check.verdicts import stock, upload
 from jupyter_skills.authoring.dependencies.needs import check_dependencies
 from jupyter_skills.catalog.catalog import Catalog
+from jupyter_skills.catalog.listed import list_files
 from jupyter_skills.config.codes import ignores
 from jupyter_skills.errors import Problem, Severity
 from jupyter_skills.interpreter.analysis import analyse
@@ -62,6 +64,7 @@ class Checker:
         self._descriptions = DescriptionChecker(catalog)
         self._parser = workspace.interpreter.parser
         self._tools = workspace.config.sandbox.tool_folders(workspace.root)
+        self._bash = shutil.which("bash")
         self.ignore = (*workspace.config.check.ignore, *ignore)
 
     def catalog(self) -> Catalog:
@@ -72,14 +75,33 @@ class Checker:
         return (self._workspace.skills if is_beside else self._catalog)[name]
 
     def check(self, skill: Skill | BrokenSkill) -> Report:
+        return self._check(skill, Bundle(skill.home))
+
+    def check_all(self, skills: Collection[Skill | BrokenSkill]) -> Iterator[Report]:
+        """Check several skills. For a whole catalog, what still holds is not worked out again."""
+        is_whole = len(skills) >= len(self._catalog.all) + len(self._catalog.broken)
+        listed = list_files(skill.home for skill in skills) if is_whole else {}
+        memory = self._workspace.resources.pool(CheckMemory)
+        for skill in skills:
+            files = listed.get(skill.home.path)
+            yield self._check(skill, memory.bundle(skill, files) if files else Bundle(skill.home))
+
+    def _check(self, skill: Skill | BrokenSkill, bundle: Bundle) -> Report:
+        beside = tuple(self._beside_others(skill)) if isinstance(skill, Skill) else ()
+        key = "report", beside, self.ignore, self._bash
+        return bundle.once(key, lambda: self._report(skill, bundle, beside))
+
+    def _report(
+        self, skill: Skill | BrokenSkill, bundle: Bundle, beside: Sequence[Problem]
+    ) -> Report:
         home = skill.home
         name = skill.name if isinstance(skill, Skill) else home.folder_name
-        bundle = Bundle(home)
-        verdict = stock.judge(skill, bundle.data.get(home.manifest))
+        verdict = bundle.once("stock", lambda: stock.judge(skill, bundle.data.get(home.manifest)))
         uploaded = upload.judge(skill, bundle)
-        found = [*skill.problems, *bundle.problems, *uploaded.problems, *check_text(bundle)]
+        found = [*skill.problems, *bundle.problems, *uploaded.problems]
+        found += bundle.once("text", lambda: list(check_text(bundle)))
         if isinstance(skill, Skill):
-            found += (*self._further(skill, bundle), *_unexplained(skill, verdict))
+            found += (*beside, *self._further(skill, bundle), *_unexplained(skill, verdict))
         if _is_sample(skill):
             found = [replace(p, severity="warning") if p.severity == "error" else p for p in found]
         own_name = skill.own_name if isinstance(skill, Skill) else name
@@ -98,14 +120,18 @@ class Checker:
             ignored=len(found) - len(problems),
         )
 
-    def _further(self, skill: Skill, bundle: Bundle) -> Iterator[Problem]:
+    def _beside_others(self, skill: Skill) -> Iterator[Problem]:
         if skill.name in self._catalog:
             yield from self._catalog.problems_of(skill)[len(skill.problems) :]
         yield from self._descriptions.problems(skill)
+
+    def _further(self, skill: Skill, bundle: Bundle) -> Iterator[Problem]:
         yield from check_length(skill)
-        yield from ReferenceChecker(skill, bundle, self._owner).problems()
+        references = ReferenceChecker(skill, bundle, self._owner)
+        yield from bundle.once("references", lambda: list(references.problems()))
         reached: Sequence[str] = ()
         if skill.entrypoint:
+            bundle.look_outside()  # at the skills and the packages that it imports
             analysis = analyse(skill, self, self._parser)
             reached = analysis.files
             names = {skill.locate(name): name for name in reached}
@@ -113,7 +139,8 @@ class Checker:
                 name = names.get(problem.path) if problem.code == "syntax" else None
                 yield excused(bundle, name, problem, "warning") if name else problem
             yield from check_determinism(bundle, reached)
-        yield from check_syntax(skill, bundle, reached, self._parser)
+        faults = check_syntax(skill, bundle, reached, self._parser)
+        yield from bundle.once(("syntax", self._bash, *reached), lambda: list(faults))
         bundled = [name for name in reached if not name.endswith(".py")]  # analysed above
         yield from check_dependencies(skill, bundle, self._tools, bundled)
 

@@ -158,6 +158,7 @@ class ReferenceChecker:
         bundle = self._bundle
         if path == "." or bundle.has(path):
             return False
+        bundle.look_outside()
         if path.partition("/")[0] == "..":  # a neighbour, which only a folder on disk shows
             return bool(bundle.home.disk_path) and not _exists(self._skill, path)
         is_miscased = path.casefold() in map(str.casefold, bundle.names)

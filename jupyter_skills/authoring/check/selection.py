@@ -94,8 +94,7 @@ class Selection:
         catalog, places = group.catalog, (str(folder), str(real))
         if real == root:
             skills: list[Skill | BrokenSkill] = [*catalog.all, *catalog.broken]
-            owned = set(catalog.problems) - set(catalog.source_problems)
-            problems = [each for each in group.workspace.problems if each not in owned]
+            problems = [*catalog.source_problems, *group.workspace.own_problems]
         else:
             skills = lookup.below(catalog, places)
             problems = [

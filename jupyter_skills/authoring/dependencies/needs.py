@@ -94,7 +94,7 @@ class DependencyFinder:
             if language and b"\0" not in bundle.data[name]:
                 self._note_declarations(name, language)
                 if name not in skipped:
-                    used += ((name, use) for use in uses(bundle.text(name), language))
+                    used += ((name, use) for use in self._uses(name, language))
         self._note_declarations("", "python")
         self._note_declarations("", "node")
         if examples and (manifest := bundle.home.manifest) in bundle.data:
@@ -108,9 +108,14 @@ class DependencyFinder:
                     lists[state].append(need)
         return found
 
+    def _uses(self, name: str, language: str) -> list[Use]:
+        bundle = self._bundle
+        return bundle.once(("uses", name), lambda: list(uses(bundle.text(name), language)))
+
     def _note_declarations(self, name: str, language: str) -> None:
         if not self._declares:
             return
+        self._bundle.look_outside()
         try:
             if language == "node":
                 node = node_declaration(self._skill, name)
@@ -133,6 +138,7 @@ class DependencyFinder:
         absent = "optional" if use.optional else "missing"
         if use.name in self._own_names:
             return None
+        self._bundle.look_outside()
         if use.kind == "program":
             return None if self._has_program(use.name) else absent
         if use.kind == "npm":
