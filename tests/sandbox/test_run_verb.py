@@ -1,6 +1,7 @@
 """`jupyter skills run` and `%skill_run`."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -61,3 +62,14 @@ def test_the_magic(kernel):
 
     assert "Exit code 3" in kernel.run("%skills run lab ask.sh").html
     assert "Did you mean 'lab'" in kernel.run("%skill_run lap a.py", fails=True).error
+
+
+def test_a_terminal_gets_colours_and_no_other_escape_code(root):
+    script = r"printf '\033['; sleep 0.1; printf '31mred\033]0;title\007\033[2J'; touch $'\033[2J'"
+    write(root, {"skills/lab/a.sh": script})
+    ours, terminal = os.openpty()
+    subprocess.run([*RUN, "lab", "a.sh"], stdin=terminal, stdout=terminal, stderr=terminal)
+    shown = os.read(ours, 2**16)
+    os.close(ours), os.close(terminal)
+    assert shown.startswith(b"\033[31mred\\x1b]0;title\\x07\\x1b[2J\033[0mExit code 0")
+    assert shown.count(b"\033") == 2

@@ -4,7 +4,6 @@ Options go before NAME. Every word after SCRIPT is the script's own.
 """
 
 import argparse
-import codecs
 import io
 import mimetypes
 import os
@@ -15,8 +14,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from jupyter_skills.commands.echo import Echo
 from jupyter_skills.commands.parser import UsageError
 from jupyter_skills.commands.result import Result
+from jupyter_skills.text import visible
 from jupyter_skills.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -80,29 +81,6 @@ class RunResult(Result):
         return "" if self.reported else self.summary()
 
 
-class Echo:
-    """Passes output on as it comes: as it is to a terminal or a pipe, as text to a cell."""
-
-    def __init__(self) -> None:
-        decoder = codecs.getincrementaldecoder("utf-8")
-        self._decoders = {name: decoder("backslashreplace") for name in ("stdout", "stderr")}
-
-    def __enter__(self) -> "Echo":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        for stream in self._decoders:
-            self(stream, b"")
-
-    def __call__(self, stream: str, data: bytes) -> None:
-        target = getattr(sys, stream)
-        if hasattr(target, "buffer"):
-            target.buffer.write(data)
-            target.flush()
-        else:
-            target.write(self._decoders[stream].decode(data, final=not data))
-
-
 def add_sandbox_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--input",
@@ -147,6 +125,6 @@ def run(workspace: Workspace, args: argparse.Namespace) -> RunResult:
     if args.output:
         deliver(result.run, args.output)
     if echo and not in_cell:
-        print(result.summary(), file=sys.stderr)
+        print(visible(result.summary()), file=sys.stderr)
         result.reported = True
     return result

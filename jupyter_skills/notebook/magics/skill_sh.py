@@ -2,6 +2,7 @@
 
 from IPython.core.interactiveshell import InteractiveShell
 
+from jupyter_skills.commands.echo import Echo
 from jupyter_skills.commands.parser import Parser
 from jupyter_skills.commands.verbs import run as verb
 from jupyter_skills.current import current_workspace
@@ -15,7 +16,7 @@ def run(shell: InteractiveShell, line: str, cell: str) -> verb.RunResult:
     verb.add_sandbox_options(parser)
     args = parser.parse_line(line)
     workspace = current_workspace()
-    with verb.Echo() as echo:
+    with Echo() as echo:
         result = workspace.sandboxes.run_shell(
             workspace.agent_view(),
             cell,
