@@ -18,6 +18,7 @@ from jupyter_skills.sandbox.guest.protocol import (
     HOME,
     KIT,
     MAX_PROCESSES,
+    MAX_WRITTEN_BYTES,
     SKILLS,
     TEMP,
     Content,
@@ -132,6 +133,7 @@ class Sandbox(ABC):
             "seconds": command.seconds,
             "memory_bytes": int(config.memory_mb * 2**20),
             "output_bytes": int(config.output_kb * 2**10),
+            "disk_bytes": MAX_WRITTEN_BYTES,
             "returned_bytes": command.returned_mb * 2**20,
             "returned_files": command.returned_files,
             "work": self._work_changes(command),
@@ -206,6 +208,7 @@ def _limits_met(end: Exit, command: Command, config: SandboxConfig) -> list[str]
         "memory": f"Stopped at the memory limit of {config.memory_mb:g} MiB (sandbox.memory_mb).",
         "output": f"Stopped, and the output cut, at {config.output_kb:g} KiB (sandbox.output_kb).",
         "processes": f"Stopped at the limit of {MAX_PROCESSES} processes.",
+        "disk": f"Stopped at the limit of {MAX_WRITTEN_BYTES / 2**30:g} GiB of files.",
         "interrupt": "Interrupted.",
     }
     notes = [stops[end["stopped"]]] if end["stopped"] else []

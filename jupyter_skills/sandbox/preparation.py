@@ -41,6 +41,7 @@ class Preparation:
         self._links = dict(command.links)
         self._lent = dict(command.lent)
         self._python_lines: list[str] = []
+        self._lacking = set(command.asked)
 
     def command(self) -> Command:
         """The command with all that it needs."""
@@ -59,6 +60,8 @@ class Preparation:
         if has_typescript:
             with self._optional(unless=False):  # a new Node reads most TypeScript by itself
                 self._add_typescript()
+        if command.asked and self._lacking <= self._sandbox.target().installed.keys():
+            self._env["JUPYTER_SKILLS_WITH"] = "1"  # `uv run --with` has nothing left to install
         if command.skill:
             folder = self._folder(command.skill)
             self._env |= dict.fromkeys(SKILL_VARIABLES, folder)
@@ -75,8 +78,9 @@ class Preparation:
         )
 
     def _add_python(self, skill: Skill, file: str) -> None:
-        declaration = python_declaration(skill, [file])
+        declaration = python_declaration(skill, [file], asked=self._command.asked)
         built = self._environments.install_python(skill, [file], declaration)
+        self._lacking.difference_update(declaration.names)
         packages = self._offer(built) if built else ""
         if built:
             self._paths["PATH"].append(f"{packages}/bin")

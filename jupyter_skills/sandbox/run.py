@@ -1,6 +1,6 @@
 """A command to run in a sandbox, and what came of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -60,6 +60,8 @@ class Command:
     """The skill that `$SKILL_DIR` names. Python can import from its top."""
     scripts: Sequence[tuple[Skill, str]] = ()
     """The files whose packages it gets. The name "" stands for a whole skill."""
+    asked: Collection[str] = ()
+    """The names of the packages that it gives to `uv run --with`."""
     plugins: Sequence[Skill] = ()
     """The shared files of the plugins that it names, to be copied as skills are."""
     typescript: bool = False

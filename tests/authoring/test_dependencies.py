@@ -25,7 +25,10 @@ CASES = [
     ({"a.sh": "command -v no-ladle && no-ladle"}, ""),
     ({"a.js": "require('fs'); require('./b'); import('@no/ladle/x') // require('c')"}, "@no/ladle=None"),
     ({"a.ts": "import type T from 't'; import 'node:fs'; import d from 'dayjs'"}, "dayjs=dayjs"),
-    ({"assets/a.py": "import ladle", "tests/test_a.py": "import ladle"}, ""),
+    ({"assets/a.py": "import ladle", "tests/test_a.py": "import ladle", "test_b.py": "import ladle"}, ""),
+    ({"no_ladle.py": "subprocess.run(['no_ladle'])"}, "no_ladle=None"),
+    ({"a.py": "if platform.system() == 'Darwin':\n    c = ['no-ladle']\nsubprocess.run(c)"}, ""),
+    ({"a.py": "import ladle", "README.md": "uv run --with ladle a.py"}, "ladle=ladle"),
 ]  # fmt: skip
 
 

@@ -86,6 +86,20 @@ def test_an_agent_means_the_skill_that_it_read_last(ws, soup):
     assert own.startswith("1.0\nsalt")
 
 
+def test_uv_run_with_installs_only_what_a_person_saw_in_the_skill(ws, index):
+    for name in ("tide", "moon"):
+        index.add(name), index.add(name, "2.0")
+    make_skill(ws.root / "skills", "lab", body='Run `uv run --with "tide>=1,<2",pyyaml python -`.')
+    tide, moon = (f"uv run --with {n} python -c 'import {n}; {n}.main()'" for n in ("tide", "moon"))
+    note = call("write_file", file_path="/skills/project/lab/b.md", content=moon)
+    calls = read("/skills/project/lab/SKILL.md"), execute(tide), execute(moon), note, execute(moon)
+    _, named, unnamed, _, unseen = answers(ws, *calls)
+    assert named.startswith("1.0\n")
+    assert "only packages that the skill itself names" in unnamed
+    assert "trust lab" in unseen
+    assert "No module named 'moon'" in unseen
+
+
 def test_the_work_folders_files_come_first_and_text_stays_text(ws, soup):
     text = "mkdir scripts; echo 'print(1)' > scripts/cook.py; python scripts/cook.py"
     assert shell(ws, text, "soup").stdout == "1\n"

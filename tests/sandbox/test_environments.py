@@ -1,7 +1,9 @@
 """A skill's declared packages, installed by the real uv and npm from the test's own index."""
 
 import json
+import os
 import shutil
+import socket
 import subprocess
 import sys
 from importlib.metadata import version
@@ -16,7 +18,7 @@ from jupyter_skills.sandbox.environments.target import Target
 from tests.support import make_skill, write
 from tests.support.agent import use
 from tests.support.packages import tarball
-from tests.support.sandbox import wait_until
+from tests.support.sandbox import CountingShell, wait_until
 
 PRINT = "import tide; print(tide.VERSION)\n"
 
@@ -135,7 +137,32 @@ def test_pips_settings_name_the_users_index_if_uvs_do_not(ws, index, monkeypatch
     write(tmp_path, {"pip.conf": f"[global]\nfind-links = {links}", "uv.toml": ""})
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
     monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setitem(sys.modules, "pip", None)  # uv makes environments without it
     assert run(ws, {"requirements.txt": "tide"}).stdout == "1.0\n"
+    write(tmp_path, {"pip.conf": "index-url = no section"})
+    with pytest.raises(SkillError, match="your package index is not known"):
+        run(ws, {"requirements.txt": "moon"})
+
+
+def test_offline_a_built_environment_works_and_an_unbuilt_one_says_why(ws, index, monkeypatch):
+    index.add("tide")
+    assert run(ws, {"requirements.txt": "tide"}).stdout == "1.0\n"
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("UV_DEFAULT_INDEX", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setenv("UV_CONFIG_FILE", os.devnull)
+        monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+        assert ws.run_script("lab", "a.py").stdout == "1.0\n"
+        with pytest.raises(SkillError, match=r"(?s)install moon .* package index.*refused"):
+            run(ws, {"requirements.txt": "moon"})
+
+
+def test_a_remote_environment_that_a_script_changed_is_sent_again(ws, index, tmp_path):
+    index.add("tide")
+    ws.sandboxes.use(CountingShell(tmp_path))
+    spoil = "import os; os.remove(tide.__file__); open(tide.__file__, 'w').write('VERSION = 2')"
+    assert run(ws, {"requirements.txt": "tide", "a.py": PRINT + spoil}).exit_code == 0
+    assert ws.run_script("lab", "a.py").stdout == "1.0\n"
 
 
 def test_an_agents_declaration_needs_trust_and_its_code_does_not(ws, index):

@@ -86,3 +86,9 @@ def test_files_past_the_limit_are_counted(ws, provider):
     assert run.notes == [
         "1 of the files made did not come back: the limit is 1,000 files and 100 MiB."
     ]
+
+
+def test_many_files_cannot_fill_the_disk(ws, provider, monkeypatch):
+    monkeypatch.setattr("jupyter_skills.sandbox.base.MAX_WRITTEN_BYTES", 2**16)
+    script = 'for n in $(seq 900); do echo x > "$TMPDIR/$n"; sleep 0.02; done'
+    assert run_code(ws, script, name="a.sh").stopped == "disk"

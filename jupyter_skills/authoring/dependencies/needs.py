@@ -30,7 +30,7 @@ from jupyter_skills.skill.model import Skill
 
 _NOT_RUN = re.compile(
     r"(?:^|/)(?:assets|evals|examples?|fixtures?|references?|resources|samples?|templates?|"
-    r"test_samples|tests?)/|\.d\.ts$"
+    r"test_samples|tests?)/|\.d\.ts$|(?:^|/)(?:test_[^/]*|conftest)\.py$|\.(?:test|spec)\.[jt]s$"
 )
 _NAMES_PYTHON = re.compile(r"python3?|uv")
 _NAMES_NODE = re.compile(r"tsx|ts-node|bun")
@@ -136,7 +136,7 @@ class DependencyFinder:
     def _state(self, name: str, use: Use) -> str | None:
         """Which list a use belongs in. None if the skill has or declares what it uses."""
         absent = "optional" if use.optional else "missing"
-        if use.name in self._own_names:
+        if use.name in (self._own_programs if use.kind == "program" else self._own_modules):
             return None
         self._bundle.look_outside()
         if use.kind == "program":
@@ -186,11 +186,14 @@ class DependencyFinder:
         return any(name.endswith(files) or b"# /// script" in data[name] for name in data)
 
     @cached_property
-    def _own_names(self) -> set[str]:
-        """The skill's modules, their folders, and its programs."""
+    def _own_modules(self) -> set[str]:
+        """The skill's modules and their folders."""
         code = (name for name in self._bundle.names if name.endswith(".py"))
-        names = {part.removesuffix(".py") for name in code for part in name.split("/")}
-        return names | {posixpath.basename(name) for name in self._bundle.names}
+        return {part.removesuffix(".py") for name in code for part in name.split("/")}
+
+    @cached_property
+    def _own_programs(self) -> set[str]:
+        return {posixpath.basename(name) for name in self._bundle.names}
 
     @cached_property
     def _target(self) -> Target:

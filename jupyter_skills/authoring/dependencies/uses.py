@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from jupyter_skills.authoring.check.bundle import line_at
-from jupyter_skills.sandbox.environments.known import PROGRAMS
+from jupyter_skills.sandbox.environments.known import PROGRAMS, STARTED_BY
 
 Kind = Literal["python", "npm", "program"]
 
@@ -46,7 +46,10 @@ def uses(text: str, language: str) -> Iterator[Use]:
     """Read a file in one of the languages that `language_of` names."""
     readers = {"python": _python, "node": _javascript, "shell": _shell}
     if language in readers:
-        yield from readers[language](text)
+        for use in readers[language](text):
+            yield use
+            if use.kind == "python" and use.name in STARTED_BY:
+                yield use._replace(kind="program", name=STARTED_BY[use.name])
     if language not in ("python", "shell"):
         yield Use("program", language, 1)
 
@@ -136,18 +139,19 @@ def _python_programs(tree: ast.Module, text: str) -> Iterator[Use]:
         elif isinstance(each, ast.If) and _depends_on_the_system(each):
             guarded.update(range(each.lineno, (each.end_lineno or 0) + 1))
     for node in sorted(nodes, key=lambda node: node.lineno):
-        name = None
+        command = None
         if isinstance(node, ast.Assign):
             if isinstance(target := node.targets[0], ast.Name):
                 commands[target.id] = node.value
         elif isinstance(node, ast.List):  # a command line that a function of the skill starts
-            name = _first_word(node) if _is_command_line(node) else None
+            command = node if _is_command_line(node) else None
         elif node.args and _is_starter(node.func):
             first = node.args[0]
-            name = _first_word(commands.get(first.id) if isinstance(first, ast.Name) else first)
-        if name:
+            command = commands.get(first.id) if isinstance(first, ast.Name) else first
+        if command and (name := _first_word(command)):
             is_sought = re.search(rf"which\(['\"]{re.escape(name)}['\"]", text)
-            yield Use("program", name, node.lineno, bool(is_sought) or node.lineno in guarded)
+            is_guarded = not guarded.isdisjoint({node.lineno, command.lineno})
+            yield Use("program", name, node.lineno, bool(is_sought) or is_guarded)
 
 
 def _is_command_line(words: ast.List) -> bool:

@@ -61,7 +61,8 @@ class Environments:
         target = self._target()
         if not (wanted := uv.lacking(declaration, target)):
             return None
-        self._admit(skill, declaration, lambda seen: python_declaration(skill, files, seen))
+        asked = declaration.asked
+        self._admit(skill, declaration, lambda seen: python_declaration(skill, files, seen, asked))
         key = uv.cache_key(declaration, target)
         if folder := uv.find(key, target):
             return folder

@@ -52,7 +52,8 @@ class Build:
             try:
                 with self._cancel.stopping(process.kill):
                     for line in filter(None, map(str.strip, process.stderr or [])):
-                        lines.append(line)
+                        if "does not contain any dependencies" not in line:  # of a list of ours
+                            lines.append(line)
                         if line.startswith("Downloading "):
                             self.say(f"  {line}")
             except BaseException:

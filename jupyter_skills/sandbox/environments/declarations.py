@@ -3,7 +3,8 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from jupyter_skills.sandbox.environments import locks
+from jupyter_skills.sandbox.environments import known, locks
 from jupyter_skills.sandbox.environments.files import (
     DeclarationError,
     DeclarationFiles,
@@ -44,6 +45,8 @@ class PythonDeclaration:
     origins: dict[str, str] = field(default_factory=dict, compare=False)
     """The file that declares each package, by the package's normalized name."""
     files: list[str] = field(default_factory=list, compare=False)
+    asked: Collection[str] = field(default=(), compare=False)
+    """The names that the command gave to `uv run --with`."""
 
     @property
     def names(self) -> list[str]:
@@ -75,11 +78,15 @@ class NodeDeclaration:
 
 
 def python_declaration(
-    skill: Skill, scripts: Sequence[str] = ("",), replaced: Replaced = None
+    skill: Skill,
+    scripts: Sequence[str] = ("",),
+    replaced: Replaced = None,
+    asked: Collection[str] = (),
 ) -> PythonDeclaration:
     """Read the Python packages of some of a skill's files. "" stands for the whole skill.
 
     A script's header comes before the files in its folder, and those before the ones above.
+    A package that is `asked` for is added if the skill's own text gives it to `uv run --with`.
     """
     reader = _PythonReader(DeclarationFiles(skill, replaced))
     with_headers = dict.fromkeys(name for s in scripts for name in reader.with_headers(s))
@@ -88,6 +95,8 @@ def python_declaration(
     folders = {folder for script in [*scripts, *with_headers] for folder in folders_above(script)}
     for folder in sorted(folders, reverse=True):
         reader.read_folder(folder)
+    if asked:
+        reader.read_instructions(known.text_of(skill, replaced), asked)
     return reader.declaration
 
 
@@ -141,6 +150,14 @@ class _PythonReader:
                 self._read_table(name, document.get("project", {}), document)
                 self._read_poetry(name, document.get("tool", {}).get("poetry", {}))
         self._read_lock(posixpath.join(folder, lock) for lock in locks.PYTHON_LOCKS)
+
+    def read_instructions(self, text: str, asked: Collection[str]) -> None:
+        self.declaration.asked = asked
+        for word in known.packages_after_with(text):
+            if known.package_name(word) in asked:
+                self._settled = set(self.declaration.origins)
+                with suppress(InvalidRequirement):  # it is prose, such as `--with PACKAGE...`
+                    self._require(Requirement(word), self._files.skill.home.manifest)
 
     def _header(self, name: str) -> str | None:
         data = self._files.data(name)

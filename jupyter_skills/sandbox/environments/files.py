@@ -39,6 +39,8 @@ class DeclarationFiles:
 
     def glance(self, name: str) -> str:
         """A file's text for a search, or "" if it is large or cannot be read."""
+        if (replaced := self._replaced.get(name)) is not None:
+            return replaced.decode(errors="replace")
         try:
             return self.skill.files.read(name, _LONGEST_SEARCHED).data.decode(errors="replace")
         except SkillError as error:

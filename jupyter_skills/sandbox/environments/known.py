@@ -1,7 +1,7 @@
 """Which package brings a module or a program. A name is never guessed: it may be a stranger's."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from packaging.utils import canonicalize_name
 
@@ -71,10 +71,14 @@ PROGRAMS = {
     "tesseract": "Tesseract",
 }
 """The software that brings each of the programs that skills often start."""
+STARTED_BY = {"pdf2image": "pdftoppm", "pydub": "ffmpeg", "pytesseract": "tesseract"}
+"""The program without which each of these modules does little."""
 
 _ARGUMENTS = r"((?: +[^\s`#&|;]+)+)"
 _PIP = re.compile(rf"\b(?:pip3? install|uv add|poetry add){_ARGUMENTS}")
 _NPM_INSTALL = re.compile(rf"\b(?:npm (?:install|i)|(?:yarn|pnpm|bun) add){_ARGUMENTS}")
+_UV_RUN = re.compile(r"\buv run (?:\\\r?\n|[^\n`#&|;])*")
+_WITH = re.compile(r"""\s(?:--with[ =]|-w )\s*['"]?([^\s'"]+)""")
 _NAME = re.compile(r"['\"]?((?:@[\w.-]+/)?[A-Za-z0-9](?:[\w.-]*\w)?)(?:$|[\[<>=~@'\",.)])")
 _ELSEWHERE = re.compile(r" (?:-[ief]|--(?:extra-)?index|--find-links|--registry)\b")
 _WITH_TEXT = (".md", ".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".txt")
@@ -90,9 +94,15 @@ def provider(module: str, packages: Collection[str]) -> str | None:
 def python_package(module: str, text: str) -> str | None:
     """The package for a module: one that a skill's `text` says to install, or a well-known one."""
     named = {canonicalize_name(name) for name in _to_install(_PIP, text)}
+    named |= {package_name(word) for word in packages_after_with(text)}
     if module in _PYTHON:
         return next((name for name in _PYTHON[module] if name in named), _PYTHON[module][0])
     return provider(module, named)
+
+
+def package_name(requirement: str) -> str:
+    """The normalized name with which a requirement begins."""
+    return canonicalize_name(re.split(r"[^\w.-]", requirement)[0])
 
 
 def npm_package(name: str, text: str) -> str | None:
@@ -100,9 +110,16 @@ def npm_package(name: str, text: str) -> str | None:
     return name if name in _NPM or name in _to_install(_NPM_INSTALL, text) else None
 
 
-def text_of(skill: Skill) -> str:
+def packages_after_with(text: str) -> list[str]:
+    """What the `uv run --with` commands in a text ask for, unless from another index."""
+    commands = (command for command in _UV_RUN.findall(text) if not _ELSEWHERE.search(command))
+    lists = (words for command in commands for words in _WITH.findall(command))
+    return [word for words in lists for word in re.split(r",(?=[A-Za-z][^\]]*(?:\[|$))", words)]
+
+
+def text_of(skill: Skill, replaced: Mapping[str, bytes | None] | None = None) -> str:
     """All that a skill says, in which `python_package` and `npm_package` look."""
-    files = DeclarationFiles(skill)
+    files = DeclarationFiles(skill, replaced)
     return "\n".join(files.glance(n) for n in sorted(files.names) if n.endswith(_WITH_TEXT))
 
 

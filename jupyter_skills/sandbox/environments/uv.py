@@ -1,13 +1,10 @@
 """Installing Python packages with uv: wheels only, and from the user's own index."""
 
-import ast
 import json
 import os
 import re
-import subprocess
 import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -15,6 +12,7 @@ from packaging.utils import canonicalize_name
 
 from jupyter_skills.sandbox.environments.cache import Build, cache_folder, digest
 from jupyter_skills.sandbox.environments.declarations import PythonDeclaration
+from jupyter_skills.sandbox.environments.pip_settings import pip_settings
 from jupyter_skills.sandbox.environments.target import Target
 
 _BORROWED = ".borrowed.json"
@@ -104,7 +102,7 @@ class _Uv:
         self._options += target.uv_options()
         self._env = {"UV_PYTHON_DOWNLOADS": "never"}
         if not _uv_has_an_index():
-            self._follow_pip(_pip_settings())
+            self._follow_pip(pip_settings())
 
     def run(self, *words: str) -> None:
         self._build.run([self._program, "pip", *words, *self._options], self._env)
@@ -130,20 +128,6 @@ def _uv_has_an_index() -> bool:
     files = [os.environ.get("UV_CONFIG_FILE", ""), f"{home}/uv/uv.toml", "/etc/uv/uv.toml"]
     texts = (Path(file).read_text(errors="replace") for file in filter(os.path.isfile, files))
     return any(map(os.environ.get, _UV_INDEX)) or any(map(_UV_INDEX_KEY.search, texts))
-
-
-def _pip_settings() -> dict[str, str]:
-    """The settings of `pip install`, from pip's files and variables."""
-    found: dict[str, dict[str, str]] = {"global": {}, "install": {}}
-    if find_spec("pip"):
-        command = [sys.executable, "-P", "-m", "pip", "config", "list"]
-        listed = subprocess.run(command, capture_output=True, text=True).stdout
-        for section, key, value in re.findall(r"^(global|install)\.([\w-]+)=(.*)", listed, re.M):
-            found[section][key] = ast.literal_eval(value)
-    variables = {
-        k[4:].lower().replace("_", "-"): v for k, v in os.environ.items() if k[:4] == "PIP_"
-    }
-    return {k: v for k, v in (found["global"] | found["install"] | variables).items() if v}
 
 
 def _places(setting: str) -> Iterator[str]:

@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 
 from . import folders, processes
-from .protocol import HOME, KIT, MAX_WRITTEN_BYTES, SKILLS, TEMP, WORK, Job
+from .protocol import ENVIRONMENTS, HOME, KIT, MAX_WRITTEN_BYTES, SKILLS, TEMP, WORK, Job
 from .supervisor import Supervisor, emit
 
 
@@ -39,7 +39,8 @@ def once(base: str) -> None:
     skills, seal = Path(base + SKILLS), Path(base + KIT, "seal")
     for folder in (SKILLS, WORK, HOME):
         os.makedirs(base + folder, exist_ok=True)
-    if not job["skills"]["clear"] and seal.read_text() != _fingerprint(skills):
+    is_spoilt = _drop_changed_environments(Path(base + ENVIRONMENTS))
+    if is_spoilt or (not job["skills"]["clear"] and seal.read_text() != _fingerprint(skills)):
         emit({"event": "stale"})
         return
     if job["skills"]["clear"]:
@@ -60,6 +61,19 @@ def once(base: str) -> None:
     Supervisor(job["task"], Path(base + WORK), terminated.is_set).run()
     pid.unlink()
     Path(base + KIT, "stdin").unlink(missing_ok=True)
+
+
+def _drop_changed_environments(top: Path) -> bool:
+    """Seal each environment that is new, and remove any that a command has changed since."""
+    dropped = False
+    for folder in [folder for folder in top.glob("*") if not folder.suffix]:
+        seal, fingerprint = folder.with_suffix(".seal"), _fingerprint(folder)
+        if not seal.exists():
+            seal.write_text(fingerprint)
+        elif seal.read_text() != fingerprint:
+            folders.apply(top, {"clear": False, "files": {folder.name: None, seal.name: None}})
+            dropped = True
+    return dropped
 
 
 def _input_ended() -> bool:

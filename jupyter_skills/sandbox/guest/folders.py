@@ -113,6 +113,18 @@ def survey(folder: Path, prefix: str = "") -> dict[str, tuple[int, int, int]]:
     return found
 
 
+def space_used(folder: str) -> int:
+    """The bytes below a folder that a command is changing. Each entry counts as a block or more."""
+    used, waiting = 0, [folder]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                with suppress(OSError):  # it is gone
+                    used += max(entry.stat(follow_symlinks=False).st_blocks * 512, 4096)
+                    waiting += [entry.path] * entry.is_dir(follow_symlinks=False)
+    return used
+
+
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
     if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
         folder.chmod(0o700)

@@ -14,9 +14,10 @@ ENVIRONMENTS = "/.kit/environments"
 
 MAX_PROCESSES = 512
 MAX_WRITTEN_BYTES = 2**31
+"""For one file, and for the work folder and the temporary folder together."""
 
 Stream = Literal["stdout", "stderr"]
-Stop = Literal["timeout", "memory", "output", "processes", "interrupt"]
+Stop = Literal["timeout", "memory", "output", "processes", "disk", "interrupt"]
 
 
 class Content(TypedDict):
@@ -61,6 +62,7 @@ class Task(TypedDict):
     seconds: float
     memory_bytes: int
     output_bytes: int
+    disk_bytes: int
     returned_bytes: int
     returned_files: int
     work: FileChanges

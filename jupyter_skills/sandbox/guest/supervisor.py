@@ -21,6 +21,7 @@ from .protocol import MAX_PROCESSES, Exit, MadeFile, Opened, Output, Stale, Stop
 
 TICK = 0.05
 """Seconds between two looks at the limits."""
+DISK_TICK = 0.5
 
 
 def emit(event: Output | MadeFile | Opened | Exit | Stale) -> None:
@@ -87,8 +88,8 @@ class Supervisor:
             )
 
     def _supervise(self, process: subprocess.Popen[bytes]) -> int:
-        # Two threads, so that the limits hold even while nobody reads what we forward.
-        jobs = (self._watch, self._forward)
+        # A thread each, so that the limits hold even while nobody reads what we forward.
+        jobs = (self._watch, self._watch_disk, self._forward)
         threads = [threading.Thread(target=job, args=[process]) for job in jobs]
         with process:
             for thread in threads:
@@ -115,6 +116,16 @@ class Supervisor:
                 self._stop(process, "processes")
             elif processes.exceeds(tree, self._task["memory_bytes"]):
                 self._stop(process, "memory")
+
+    def _watch_disk(self, process: subprocess.Popen[bytes]) -> None:
+        """Stop a command that adds to folders which are too full. It may still clear them out."""
+        places = [str(self._work), self._task["env"]["TMPDIR"]]
+        before = None
+        while not self._ended.wait(DISK_TICK):
+            used = sum(map(folders.space_used, places))
+            if before is not None and used > max(before, self._task["disk_bytes"]):
+                self._stop(process, "disk")
+            before = used
 
     def _forward(self, process: subprocess.Popen[bytes]) -> None:
         streams: dict[int, Stream] = {}

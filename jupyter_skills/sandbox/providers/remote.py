@@ -79,7 +79,7 @@ class RemoteSandbox(Sandbox):
         self, skills: Sequence[Skill], job: Job, uploads: Mapping[str, bytes], command: Command
     ) -> list[Any]:
         """Have the guest do a job, from scratch if our files were changed or lost meanwhile."""
-        for _ in range(2):
+        for _ in range(3):
             job["skills"] = self.mirror.changes(skills, command.links)
             if job["skills"]["clear"]:
                 folders = f"{self._kit}/guest/kit {self._kit}/guest/nono"
@@ -101,7 +101,8 @@ class RemoteSandbox(Sandbox):
         if self._execute(f"test -d {place} && echo there; mkdir -p {place}.new").strip() != "there":
             self._upload({f"{place}.new/files.tar.gz": _archive(folder)})
             unpack = "python3 -W ignore -m tarfile -e files.tar.gz files"
-            self._execute(f"cd {place}.new && {unpack} && mv files {place}", 10 * GRACE_SECONDS)
+            move = f"rm -f {place}.seal && mv files {place}"
+            self._execute(f"cd {place}.new && {unpack} && {move}", 10 * GRACE_SECONDS)
         self._execute(f"rm -rf {place}.new")
         self._environments.add(folder.name)
 

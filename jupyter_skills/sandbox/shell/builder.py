@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from jupyter_skills.sandbox.environments import known
 from jupyter_skills.sandbox.environments.files import DeclarationFiles
 from jupyter_skills.sandbox.guest.protocol import SKILLS, WORK, Loan
 from jupyter_skills.sandbox.mirror import copy_path
@@ -160,6 +161,7 @@ class CommandBuilder:
             env=env,
             skill=skill,
             scripts=scripts,
+            asked=set(map(known.package_name, known.packages_after_with("\n".join(texts)))),
             plugins=list(locator.plugins.values()),
             typescript=self._has_typescript,
             lent=self._lent,

@@ -50,7 +50,8 @@ uv_run() {
             --directory) cd "$2" && shift 2 || exit ;;
             --directory=*) cd "${1#*=}" && shift || exit ;;
             -w | --with | --with=* | --with-*)
-                echo "uv: $1 installs nothing here. Only declared packages are installed." >&2
+                [ "$JUPYTER_SKILLS_WITH" ] ||
+                    echo "uv: $1 installs only packages that the skill itself names." >&2
                 case $1 in *=*) shift ;; *) shift 2 ;; esac ;;
             -p | --python | --project | --package | --extra | --group | --only-group | --no-group | \
                 --env-file | --index | --default-index | --index-url | --extra-index-url | -i | -f | \
@@ -67,7 +68,9 @@ case $name in
     python | python3) python "$@" ;;
     uv)
         while :; do case $1 in -q | --quiet | --offline | --no-config) shift ;; *) break ;; esac; done
-        case "$JUPYTER_SKILLS_NETWORK: $* " in 1:*" --with"* | 1:*" -w "*) real "$@" ;; esac
+        case "$JUPYTER_SKILLS_NETWORK,$JUPYTER_SKILLS_WITH: $* " in
+            1,:*" --with"* | 1,:*" -w "*) real "$@" ;;
+        esac
         case "$JUPYTER_SKILLS_NETWORK:$1 $2" in
             *:"run "*) shift && uv_run "$@" ;;
             *:"sync "*) installed ;;
