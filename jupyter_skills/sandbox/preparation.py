@@ -86,10 +86,9 @@ class Preparation:
             self._paths["PATH"].append(f"{packages}/bin")
         top = self._folder(skill) if self._command.skill else ""
         self._python_lines.append(f"{self._folder(skill)}/{file}\t{top}\t{packages}")
-        for name, versions in declaration.pythons.items() if file else ():
-            version = self._sandbox.target().facts["version"]
-            if not versions.contains(version, prereleases=True):
-                self.notes.append(f"{name} asks for Python {versions}, but ran on {version}.")
+        if file and declaration.pythons:
+            note = declaration.other_python(self._sandbox.target().facts["version"])
+            self.notes += filter(None, [note])
 
     def _add_node(self, skill: Skill, file: str) -> None:
         declaration = node_declaration(skill, file)

@@ -1,6 +1,7 @@
 """What a script may do to its own files, sockets and processes, and not to the test's."""
 
 import os
+import secrets
 import socket
 import subprocess
 
@@ -142,3 +143,15 @@ server = socket.create_server(("localhost", 0))
 socket.create_connection(("localhost", server.getsockname()[1]))
 """
         assert run_code(ws, code).exit_code == 0
+
+
+def test_a_socket_in_tmp_is_the_scripts_own(ws, provider, tmp_path):
+    code = """import socket, sys
+server, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+server.bind(sys.argv[1]), server.listen(), client.connect(sys.argv[1]), client.send(b"hello")
+print(server.accept()[0].recv(5).decode())
+"""
+    path = f"/tmp/{secrets.token_hex(8)}"
+    assert run_code(ws, code, path).stdout == "hello\n"
+    assert run_code(ws, code, tmp_path / "s").exit_code == 1
+    assert not any(map(os.path.lexists, [path, tmp_path / "s"]))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from jupyter_skills.cancel import CancelScope
-from jupyter_skills.errors import UntrustedError
+from jupyter_skills.errors import UnavailableError, UntrustedError
 from jupyter_skills.sandbox.environments import npm, uv
 from jupyter_skills.sandbox.environments.cache import building, cache_folder
 from jupyter_skills.sandbox.environments.declarations import (
@@ -71,7 +71,12 @@ class Environments:
             if folder := uv.find(key, target):
                 return folder
             build.say(f"Installing {subject}…")
-            return uv.install(build, key, declaration, target)
+            try:
+                return uv.install(build, key, declaration, target)
+            except UnavailableError as error:
+                if not (other := declaration.other_python(target.facts["version"])):
+                    raise
+                raise UnavailableError(f"{other} {error.message}") from error
 
     def activate(self, skill: Skill, file: str) -> None:
         """Let this process import the packages of a Python entrypoint. A clash raises."""

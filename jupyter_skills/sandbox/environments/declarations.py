@@ -52,6 +52,16 @@ class PythonDeclaration:
     def names(self) -> list[str]:
         return list(self.origins)
 
+    def other_python(self, version: str) -> str | None:
+        """A note, if a file asks for another Python than this version."""
+        for name, versions in self.pythons.items():
+            if not versions.contains(version, prereleases=True):
+                return (
+                    f"{name} asks for Python {versions}, but scripts run on {version}, which the "
+                    "kernel or the remote sandbox has."
+                )
+        return None
+
 
 @dataclass
 class NodeDeclaration:

@@ -105,7 +105,7 @@ def _nono(base: str, grants: str) -> Callable[[], None]:
     from .nono.seccomp import drop_privileges
 
     drop_privileges()
-    broker = Broker([base + WORK, base + TEMP], allowed["network"])
+    broker = Broker(base + WORK, base + TEMP, allowed["network"])
 
     def confine() -> None:
         capabilities.allow_path("/proc/self", modes["read"])

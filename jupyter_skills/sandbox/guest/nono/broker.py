@@ -1,6 +1,6 @@
 """Answers the system calls that the `seccomp` filter passes on: those on a script's own things.
 
-A script could change a path after we looked at it. So a call that has a path is never let through:
+A script could change a path after we looked at it. So no call is let through because of its path:
 the broker opens the file, checks where the open file is, and makes the call on that.
 """
 
@@ -13,7 +13,7 @@ import select
 import socket
 import struct
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ctypes import c_int, get_errno
 from pathlib import Path
@@ -43,16 +43,34 @@ class _Syscall:
     def path(self, address: int) -> str:
         return os.fsdecode(self.read(address, 4096).partition(b"\0")[0])
 
+    def socket_path(self) -> str:
+        """The path that `bind` or `connect` was given; "" for any other kind of address."""
+        address = self.read(self.args[1], min(c_int(self.args[2]).value, 110))
+        is_unix = struct.unpack_from("H", address)[0] == socket.AF_UNIX
+        return os.fsdecode(address[2:].partition(b"\0")[0]) if is_unix else ""
+
+    @contextmanager
+    def new_socket(self) -> Iterator[socket.socket]:
+        """A Unix socket that takes the place of the caller's after the block."""
+        descriptor = c_int(self.args[0]).value
+        facts = Path(f"/proc/{self.pid}/fdinfo/{descriptor}").read_text().split()
+        flags = int(facts[facts.index("flags:") + 1], 8)
+        with socket.socket(socket.AF_UNIX) as new:
+            new.setblocking(not flags & os.O_NONBLOCK)
+            yield new
+            swap = struct.pack("QIIII", self.id, 1, new.fileno(), descriptor, flags & os.O_CLOEXEC)
+            fcntl.ioctl(self.listener, _ADD_DESCRIPTOR, swap)
+
     def answer(self, error: int = 0, let_through: bool = False) -> None:
         with suppress(OSError):  # the caller has ended
             fcntl.ioctl(self.listener, _SEND, struct.pack("QqiI", self.id, 0, -error, let_through))
 
 
 class Broker:
-    """`folders` are the real paths of those that a script may change."""
+    """`work` and `temp` are the real paths of the folders that a script may change."""
 
-    def __init__(self, folders: Sequence[str], network: bool) -> None:
-        self._folders = folders
+    def __init__(self, work: str, temp: str, network: bool) -> None:
+        self._folders, self._temp = (work, temp), temp
         self._filter = SyscallFilter(network)
         self._ours, self._theirs = socket.socketpair()
         threading.Thread(target=self._serve, daemon=True).start()
@@ -79,6 +97,9 @@ class Broker:
             if call.name in PROCESS_CALLS:
                 ours = processes.in_tree(c_int(call.args[0]).value)
                 call.answer(0 if ours else errno.ESRCH, let_through=ours)
+                return
+            if call.name == "bind":
+                call.answer(let_through=not self._bind(call))
                 return
             if call.name == "connect":
                 self._connect(call)
@@ -111,23 +132,29 @@ class Broker:
             elif libc.utimensat(_AT_CWD, file.encode(), _times(call, values[0]), 0):
                 raise OSError(get_errno(), name)
 
+    def _bind(self, call: _Syscall) -> bool:
+        """Bind a socket that is meant for /tmp, as LibreOffice's is. Landlock judges any other."""
+        path = call.socket_path()
+        if is_moved := self._moved(path) != path:
+            with suppress(FileNotFoundError):  # the caller could not remove an earlier one
+                os.unlink(self._moved(path))
+            with call.new_socket() as new:
+                new.bind(self._moved(path))
+        return is_moved
+
     def _connect(self, call: _Syscall) -> None:
-        """Connect a new socket, and put it in place of the caller's."""
-        descriptor = c_int(call.args[0]).value
-        address = call.read(call.args[1], min(c_int(call.args[2]).value, 110))
-        path = os.fsdecode(address[2:].partition(b"\0")[0])
-        if struct.unpack_from("H", address)[0] != socket.AF_UNIX or not path:
+        if not (path := self._moved(call.socket_path())):
             raise OSError(errno.EPERM, "not a socket of the script's")
-        facts = Path(f"/proc/{call.pid}/fdinfo/{descriptor}").read_text().split()
-        flags = int(facts[facts.index("flags:") + 1], 8)
-        with self._own_file(call, _AT_CWD, path, 0) as file, socket.socket(socket.AF_UNIX) as new:
+        with self._own_file(call, _AT_CWD, path, 0) as file, call.new_socket() as new:
             # Where the server's queue is full, a blocking call waits this long.
             new.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 5, 0))
-            new.setblocking(not flags & os.O_NONBLOCK)
             new.connect(file)
             new.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 0, 0))
-            swap = struct.pack("QIIII", call.id, 1, new.fileno(), descriptor, flags & os.O_CLOEXEC)
-            fcntl.ioctl(call.listener, _ADD_DESCRIPTOR, swap)
+
+    def _moved(self, path: str) -> str:
+        """The place of a socket. The script's temporary folder stands for /tmp."""
+        folder, name = os.path.split(path)
+        return os.path.join(self._temp, name) if folder == "/tmp" else path
 
     @contextmanager
     def _own_file(self, call: _Syscall, start: int, path: str, flags: int) -> Iterator[str]:

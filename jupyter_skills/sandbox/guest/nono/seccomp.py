@@ -18,20 +18,19 @@ libc = ctypes.CDLL(None, use_errno=True)
 
 # The number of each system call on x86-64 and on Arm 64, where some of the old ones do not exist.
 _NUMBERS = """
-    add_key 248 217, chmod 90 -, chown 92 -, connect 42 203, fanotify_mark 301 263, fchmod 91 52,
-    fchmodat 268 53, fchmodat2 452 452, fchown 93 55, fchownat 260 54, fcntl 72 25,
+    add_key 248 217, bind 49 200, chmod 90 -, chown 92 -, connect 42 203, fanotify_mark 301 263,
+    fchmod 91 52, fchmodat 268 53, fchmodat2 452 452, fchown 93 55, fchownat 260 54, fcntl 72 25,
     fgetxattr 193 10, flistxattr 196 13, fremovexattr 199 16, fsetxattr 190 7, futimesat 261 -,
     getxattr 191 8, inotify_add_watch 254 27, io_uring_setup 425 425, ioctl 16 29,
     ioprio_set 251 30, keyctl 250 219, kill 62 129, lchown 94 -, lgetxattr 192 9, listxattr 194 11,
     llistxattr 195 12, lremovexattr 198 15, lsetxattr 189 6, mq_open 240 180, mq_unlink 241 181,
     msgctl 71 187, msgget 68 186, msgrcv 70 188, msgsnd 69 189, open 2 -, openat 257 56,
-    openat2 437 437, pidfd_open 434 434, prlimit64 302 261, removexattr 197 14,
-    request_key 249 218, rt_sigqueueinfo 129 138, rt_tgsigqueueinfo 297 240,
-    sched_setaffinity 203 122, sched_setattr 314 274, sched_setparam 142 118,
-    sched_setscheduler 144 119, seccomp 317 277, semctl 66 191, semget 64 190, semop 65 193,
-    semtimedop 220 192, setpriority 141 140, setxattr 188 5, shmat 30 196, shmctl 31 195,
-    shmget 29 194, socket 41 198, socketpair 53 199, tgkill 234 131, tkill 200 130, truncate 76 45,
-    utime 132 -, utimensat 280 88, utimes 235 -
+    openat2 437 437, pidfd_open 434 434, prlimit64 302 261, removexattr 197 14, request_key 249 218,
+    rt_sigqueueinfo 129 138, rt_tgsigqueueinfo 297 240, sched_setaffinity 203 122,
+    sched_setattr 314 274, sched_setparam 142 118, sched_setscheduler 144 119, seccomp 317 277,
+    semctl 66 191, semget 64 190, semop 65 193, semtimedop 220 192, setpriority 141 140,
+    setxattr 188 5, shmat 30 196, shmctl 31 195, shmget 29 194, socket 41 198, socketpair 53 199,
+    tgkill 234 131, tkill 200 130, truncate 76 45, utime 132 -, utimensat 280 88, utimes 235 -
 """
 _MACHINES = {"x86_64": (1, 0xC000003E), "aarch64": (2, 0xC00000B7)}
 _NEWEST_CALL = 462
@@ -147,6 +146,7 @@ def _rules(network: bool) -> Iterator[tuple[str, list[_Argument], int]]:
     if not network:
         yield "socket", [unix, _Argument(1, socket.SOCK_STREAM, 0xF)], _ALLOW
         yield "connect", [], _ASK_BROKER
+        yield "bind", [], _ASK_BROKER
     yield "socket", [unix], refuse
 
 
