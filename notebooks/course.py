@@ -9,8 +9,11 @@ from jupyter_skills import Workspace, current_workspace
 HERE = Path(__file__).resolve().parent
 
 
-def fresh_copy(name: str) -> Workspace:
-    """Copy the workspace to `scratch/<name>`, in place of any earlier copy, and change into it."""
+def fresh_copy(name: str, shared: str = "skills/shared") -> Workspace:
+    """Copy the workspace to `scratch/<name>`, in place of any earlier copy, and change into it.
+
+    `shared` is the folder whose skills the shared source gets.
+    """
     copy = HERE / "scratch" / name
     earlier = current_workspace()
     for skill in earlier.loaded:
@@ -19,7 +22,7 @@ def fresh_copy(name: str) -> Workspace:
     earlier.close()
     os.chdir(HERE)
     shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(HERE / "skills", copy / "skills")
+    shutil.copytree(HERE / shared, copy / "skills/shared")
     (copy.parent / ".gitignore").write_text("*\n")
     for file in ("skills.yaml", "AGENTS.md"):
         shutil.copy(HERE / file, copy)
