@@ -1,4 +1,4 @@
-"""What confinement adds to a run, also beside `uv run`, and what an unchanged skill costs to sync."""
+"""What confinement and packages add to a run, and what an unchanged skill costs to sync."""
 
 import subprocess
 import sys

@@ -139,7 +139,7 @@ def _python_programs(tree: ast.Module, text: str) -> Iterator[Use]:
         elif isinstance(each, ast.If) and _depends_on_the_system(each):
             guarded.update(range(each.lineno, (each.end_lineno or 0) + 1))
     for node in sorted(nodes, key=lambda node: node.lineno):
-        command = None
+        command: ast.expr | None = None
         if isinstance(node, ast.Assign):
             if isinstance(target := node.targets[0], ast.Name):
                 commands[target.id] = node.value

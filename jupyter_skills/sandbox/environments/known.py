@@ -93,8 +93,7 @@ def provider(module: str, packages: Collection[str]) -> str | None:
 
 def python_package(module: str, text: str) -> str | None:
     """The package for a module: one that a skill's `text` says to install, or a well-known one."""
-    named = {canonicalize_name(name) for name in _to_install(_PIP, text)}
-    named |= {package_name(word) for word in packages_after_with(text)}
+    named = set(map(package_name, [*_to_install(_PIP, text), *packages_after_with(text)]))
     if module in _PYTHON:
         return next((name for name in _PYTHON[module] if name in named), _PYTHON[module][0])
     return provider(module, named)
