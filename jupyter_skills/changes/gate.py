@@ -245,6 +245,8 @@ class Gate:
             edits = planned.edits
             for edit in edits:
                 check_size(len(edit.after.data) if edit.after else 0, MAX_FILE_BYTES, change.path)
+            if any(edit.before and edit.before.is_private for edit in edits):
+                source.hide_history()
             paths = [join(source.path, edit.name) for edit in edits]
             if change.action in ("write", "delete"):
                 paths.insert(0, change.path)
@@ -290,7 +292,7 @@ def replacement(
         if normalise(name) != f"/{name}" or any(map(is_unlisted, name.split("/"))):
             raise DeniedError(f"A skill cannot hold a file named {name!r}.", path=source.path)
         if link := next((link for link in links if relative(name, link)), None):
-            message = "This link stands where a folder must go. Delete the link first."
+            message = "A folder is needed here, but this is a link. Delete the link first."
             raise ConflictError(message, path=source.locate(join(folder, link)))
     names = sorted({*current, *files})
     copies = {name: _as_copy(file) for name, file in files.items()}
@@ -299,9 +301,9 @@ def replacement(
 
 
 def _as_copy(file: File) -> File:
-    """A copy of a private file is private. Any other gets the mode of a new file."""
-    is_private = file.mode is not None and not file.mode & 0o077
-    return file._replace(mode=(0o700 if file.executable else 0o600) if is_private else None)
+    """A copy of a file that only its owner could read stays so. Any other is a new file."""
+    is_owners = file.mode is not None and not file.mode & 0o077
+    return file._replace(mode=(0o700 if file.executable else 0o600) if is_owners else None)
 
 
 def _check_agents_path(path: str) -> None:
@@ -311,7 +313,7 @@ def _check_agents_path(path: str) -> None:
         message = "A file of this name would configure the notebooks below it. Choose another."
         raise DeniedError(message, path=path)
     if not PACKAGE_FOLDERS.isdisjoint(folders):
-        raise DeniedError("Python may run what is in a folder of installed packages.", path=path)
+        raise DeniedError("An agent cannot write in a folder of installed packages.", path=path)
 
 
 def _expect(expected: str | None, actual: str, path: str) -> None:

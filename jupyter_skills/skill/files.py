@@ -50,6 +50,11 @@ class File(NamedTuple):
         return hash(self[:3])
 
     @property
+    def is_private(self) -> bool:
+        """Whether its mode kept users outside its group from reading it."""
+        return self.mode is not None and not self.mode & 0o004
+
+    @property
     def version(self) -> str:
         """Names this content, for a later write to say what it expects to replace."""
         return hashlib.sha256(self.data).hexdigest()[:16]

@@ -158,7 +158,7 @@ class FolderSource(Source):
         if real != join(self._symlinks.real_top, name):
             inside = join(name, ".") if os.path.isdir(real) else name
             if not self._symlinks.admits(real, self._symlinks.bounds(inside)):
-                message = "A link on this path leads out of its skill. Copy its target in."
+                message = "A link on this path leads out of its skill. Replace it with a copy of its target."
                 raise DeniedError(message, path=join(self.path, name))
         return real
 
@@ -224,11 +224,14 @@ class FolderSource(Source):
     def transaction(self) -> AbstractContextManager[None]:
         return self._journal.transaction()
 
+    def hide_history(self) -> None:
+        self._journal.hide()
+
     def apply(self, id: str, edits: Sequence[Edit]) -> None:
         steps = []
         for name, before, after, _ in edits:
             if self._is_beside_skills(name) and os.path.lexists(join(self._top, name)):
-                message = "This file lies beside the source's skills, and is left as it is."
+                message = "This file is in no skill of the source, so it is not changed."
                 raise ConflictError(message, path=self.locate(name))
             is_link = any(file and file.link for file in (before, after))
             folders = [join(self._top, parent) for parent in reversed(parents(name)[1:])]

@@ -19,7 +19,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jupyter_skills.errors import SkillError, UnavailableError
+from jupyter_skills.errors import SkillError, UnavailableError, logging_suppress
 from jupyter_skills.skill.files import File
 from jupyter_skills.sources import disk
 from jupyter_skills.sources.databases.blobs import pieces_of
@@ -101,6 +101,12 @@ class Journal:
             if step.after is None:
                 _prune(step.folders)
 
+    def hide(self) -> None:
+        """Take the database and the journals away from users outside their group."""
+        for path in (self.database.file, state_folder(self.root, _FOLDER)):
+            with logging_suppress(logger, f"{path} keeps its mode", OSError):  # it is another's
+                path.chmod(path.stat().st_mode & ~0o007)
+
     def recover(self) -> None:
         """Wait for a change that is under way, and undo one of ours that was cut off."""
         if self._own() and not self.database.is_writing():
@@ -173,7 +179,7 @@ class Journal:
                     _prune(step.folders)
             Path(self._folder, name).unlink(missing_ok=True)
         except OSError as error:
-            message = f"A change that was cut off cannot be undone: {error}."
+            message = f"An interrupted change cannot be rolled back: {error}."
             raise UnavailableError(message, path=self.locate(name)) from None
 
     def _encoded(self, steps: Sequence[FileStep]) -> Iterator[bytes]:

@@ -139,6 +139,10 @@ class Source(Readable):
         """Raise if a write or a delete of one file is unsafe here, whatever the rules say."""
         return
 
+    def hide_history(self) -> None:
+        """Keep the history from other users of the machine, as it will hold a private file."""
+        return
+
     def check_access(self) -> None:
         """Raise if the source looks empty only because this user may not read it."""
         return

@@ -207,3 +207,12 @@ def test_a_private_file_stays_private_in_a_failed_change_and_in_a_copy(
     files = [tide / "notes.md", root / "shared/tide/notes.md", root / "shared/tide/more.md"]
     usual = (tide / "SKILL.md").stat().st_mode & 0o777
     assert [file.stat().st_mode & 0o777 for file in files] == [0o600, 0o600, usual]
+
+
+@on_disk
+def test_the_history_of_a_private_file_is_private(ws, root, tide):
+    (tide / "notes.md").chmod(0o600)
+    for path in (NOTES, f"{TIDE}/more.md"):
+        ws.delete(path)
+        assert not (root / ".jupyter-skills/state.sqlite").stat().st_mode & 0o007
+        shutil.rmtree(root / ".jupyter-skills")

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import shutil
 import sqlite3
 import time
 import zlib
@@ -63,6 +64,7 @@ class Backup:
                 if self._folder == HISTORIES:
                     self.file.with_suffix(".root").write_bytes(os.fsencode(self._root.resolve()))
                     _delete_orphans(self.file.parent)
+            shutil.copymode(self._original, self.file)
         except (OSError, sqlite3.Error) as error:
             logger.warning("The change is saved, but its backup %s is not: %s", self.file, error)
 
@@ -70,6 +72,7 @@ class Backup:
         """Make the missing original again."""
         with closing(sqlite3.connect(self.file, timeout=WAIT_SECONDS)) as backup:
             copy_database(backup, self._original)
+        shutil.copymode(self.file, self._original)
 
     def delete(self) -> None:
         """Delete the backup of a workspace that was only temporary."""
