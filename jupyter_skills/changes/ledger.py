@@ -222,7 +222,7 @@ class Ledger:
 
 
 def damaged(location: str) -> UnavailableError:
-    message = "The history in this database is damaged. Put back a backup, or move it away."
+    message = "The history in this database is damaged. Move it away, or restore a backup."
     return UnavailableError(message, path=location)
 
 

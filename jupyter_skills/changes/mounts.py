@@ -33,7 +33,7 @@ class Mounts:
         if source not in self._sources:
             hint = did_you_mean(source, self._sources)
             places = ", ".join(f"{source.path}/" for source in self._sources.values())
-            message = f"This lies in no source, and is no memory file. The sources are: {places}."
+            message = f"This is not in a source or a memory file. The sources are: {places}."
             raise NotFoundError(message + hint, path=path)
         return self._sources[source], name
 

@@ -226,7 +226,7 @@ def _current(source: Source, edits: list[Edit]) -> File | None:
 
 
 def _nothing_left(which: str, changes: ChangeList) -> NotFoundError:
-    message = f"The history holds no change to {which} that is left to undo."
+    message = f"The history has no change to {which} that is left to undo."
     if restore := next((change for change in changes if change.undoes), None):
         message += f" `restore {restore.id}` takes back the last restore."
     return NotFoundError(message + "".join(f"\n{problem.message}" for problem in changes.problems))

@@ -58,7 +58,7 @@ def _sources(config: Config) -> Iterator[Mistake]:
         if bool(spec.path) == bool(spec.store):
             yield Mistake(key, f"Give the source {name!r} either a `path` or a `store`.")
         if spec.store and (spec.shallow or spec.plugin):
-            yield Mistake(key, "Only a folder can be `shallow`, or be of a `plugin`.")
+            yield Mistake(key, "Only a folder source takes `shallow` or `plugin`.")
         if spec.store:
             yield from _store((*key, "store"), spec.store)
 
@@ -87,7 +87,7 @@ def _limits(config: Config) -> Iterator[Mistake]:
             yield Mistake(key, f"`{key[-1]}` must be a number above 0.")
     for index, name in enumerate(config.sandbox.env):
         if not name.isidentifier():
-            yield Mistake(("sandbox", "env", index), "`env` takes the names of variables alone.")
+            yield Mistake(("sandbox", "env", index), "`env` takes only the names of variables.")
 
 
 def _rule(key: Key, rule: Rule, folders: dict[str, Path | None]) -> Iterator[Mistake]:

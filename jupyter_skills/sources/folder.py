@@ -158,7 +158,7 @@ class FolderSource(Source):
         if real != join(self._symlinks.real_top, name):
             inside = join(name, ".") if os.path.isdir(real) else name
             if not self._symlinks.admits(real, self._symlinks.bounds(inside)):
-                message = "A link on this path leads out of its skill. Replace it with a copy of its target."
+                message = "A link on this path leads out of its skill. Replace it with a copy."
                 raise DeniedError(message, path=join(self.path, name))
         return real
 

@@ -38,7 +38,7 @@ def state_path(root: Path, *names: str) -> Path:
         except OSError as error:
             raise UnavailableError(f"This cannot be read: {error.strerror}.", path=where) from None
         if stat.S_ISLNK(mode):
-            message = "This is a link, and state is never reached through one. Delete the link, or"
+            message = "This is a link, and links to state are not followed. Delete the link, or"
             raise UnavailableError(f"{message} move its target here.", path=where)
         is_last = count == len(parts) > 1
         if not stat.S_ISDIR(mode) and not (is_last and stat.S_ISREG(mode)):

@@ -82,7 +82,7 @@ class StoreSource(Source):
 
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
         if not _is_listed(name):
-            message = "A store holds no file of this name, which is never listed. Choose another."
+            message = "Files of this name are never listed or stored. Choose another name."
             raise DeniedError(message, path=self.locate(name))
         return self._file(name, self._values([name]).get(name), limit)
 

@@ -183,8 +183,9 @@ class Walk:
         elif self._symlinks.is_pointer(path, target, bounds):
             pass
         elif (bounds or not os.path.isdir(path)) and not self._symlinks.admits(target, bounds):
-            message = "This link leads out of its skill, so agents, packs and sandboxes do without"
-            self._warn(name, "outside-link", f"{message} it. Copy it in, or link the whole skill.")
+            message = "This link leads out of its skill, so agents, packs and sandboxes ignore it."
+            message += " Replace it with a copy of its target, or link the whole skill."
+            self._warn(name, "outside-link", message)
         elif not self._symlinks.is_private(target) and not any(within(a, target) for a in above):
             self.listing.links[name] = target
             return True

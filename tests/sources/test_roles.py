@@ -134,8 +134,8 @@ def test_another_name_with_ones_own_url_is_a_problem_and_not_an_empty_source(gra
     with login("ada", urls["bob"]) as ws:
         [problem] = ws.problems
         assert (problem.path, problem.code) == ("/skills/personal", "source-unavailable")
-        assert "that of 'bob'" in problem.message
-        with pytest.raises(SkillError, match="that of 'bob'"):
+        assert "belongs to 'bob'" in problem.message
+        with pytest.raises(SkillError, match="belongs to 'bob'"):
             ws.write("/skills/personal/a.md", "")
 
 
@@ -174,8 +174,8 @@ def test_revoking_keeps_the_rows_and_granting_again_keeps_the_password(grant, lo
 
 def test_a_role_that_would_see_more_is_refused(grant, cli, org):
     grant("ada")
-    assert "would not hold" in cli(f"grant bob --role {org}", 1)
-    assert "another user's" in cli(f"grant bob --role {org}.ada", 1)
+    assert "would not apply" in cli(f"grant bob --role {org}", 1)
+    assert "belongs to another user" in cli(f"grant bob --role {org}.ada", 1)
     assert "one user" in cli("grant bob eve --role x", 2)
 
 
@@ -193,6 +193,6 @@ def test_granting_needs_a_database(cli):
 
 def test_another_users_role_shows_nothing_as_empty(grant, login, cli):
     with login("bob", grant("ada")["ada"]) as bob:
-        assert "role is that of 'ada'" in cli("conversations", 1)
+        assert "role belongs to 'ada'" in cli("conversations", 1)
         for changes in (bob.pending, bob.history()):
             assert [problem.path for problem in changes.problems] == ["/skills/personal"]

@@ -65,7 +65,7 @@ class AgentFactory:
         """Build an agent to talk to. `model` serves each agent that names none of its own."""
         options = dict(options or {})
         for option in options.keys() & _SETTINGS:
-            message = f"The option `{option}` is the workspace's to give."
+            message = f"The option `{option}` is set by the workspace."
             raise SkillError(f"{message} Set `{_SETTINGS[option]}` in skills.yaml.")
         model, tools = resolve(spec.model or model), as_tools(tools)
         options["checkpointer"] = self._checkpointer(options.get("checkpointer", "workspace"))

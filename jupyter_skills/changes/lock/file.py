@@ -108,7 +108,7 @@ def read_text(root: Path, name: str) -> str:
     file = disk.read(path, MAX_LOCK_BYTES, name)
     text = decode(file.data, name) if file else ""
     if marker := re.search(r"(?m)^<{7} ", text):
-        message = "This holds a conflict of git. Keep the entries that you want, and no marker."
+        message = "This has a git merge conflict. Resolve it, and remove the conflict markers."
         raise ConfigError(message, path=name, line=text.count("\n", 0, marker.start()) + 1)
     return text
 

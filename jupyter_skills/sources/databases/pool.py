@@ -93,7 +93,7 @@ class ConnectionPool:
                 return pool, connection
             self._give_up(pool)
             pool.putconn(connection)
-        message = f"No connection to the database came free in {WAIT_SECONDS} seconds. Try again."
+        message = f"No connection to the database became free in {WAIT_SECONDS} seconds. Try again."
         raise UnavailableError(message, path=self.location)
 
     def _open(self) -> Any:
@@ -139,7 +139,7 @@ class ConnectionPool:
         except psycopg.Error:
             logger.debug("libpq cannot parse %s", self.location)  # its reason quotes the URL
         message = "This is not a URL like postgresql://user:password@host/database."
-        message += " Percent-encode marks in the password."
+        message += " Percent-encode special characters in the password."
         raise UnavailableError(message, path=self.location)
 
     def _probe(self, settings: dict[str, Any]) -> None:
@@ -156,7 +156,7 @@ class ConnectionPool:
             self._failure = reason.replace(password, "***") if password else reason
             if time.monotonic() - started > 1.9:  # a silent server must not hold up every call
                 self._retry_at = time.monotonic() + 10
-        message = f"The database cannot be reached: {self._failure}. It is tried again by itself."
+        message = f"The database cannot be reached: {self._failure}. The next use tries again."
         raise UnavailableError(message, path=self.location)
 
 

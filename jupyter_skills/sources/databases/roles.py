@@ -107,7 +107,7 @@ class Roles:
 
     def _check_owner(self) -> None:
         if self._execute(_IS_BOUND):
-            message = "This is a user's URL. Roles are managed with that of the database's owner."
+            message = "This is a user's URL. To manage roles, use the URL of the database's owner."
             raise DeniedError(message, path=self._database.location)
 
     def _grant(self, user: str, role: str | None, read_only: bool, new_password: bool) -> Grant:
@@ -123,7 +123,9 @@ class Roles:
                 raise DeniedError(f"{message} name a role that exists with `--role`.")
             self._run("CREATE ROLE {} LOGIN", role)
         elif self._execute(_IS_POWERFUL, role):
-            message = f"Row-level security would not hold the role {role!r}, which owns the tables"
+            message = (
+                f"Row-level security would not apply to the role {role!r}, which owns the tables"
+            )
             raise DeniedError(f"{message} or has special rights. Name another with `--role`.")
         password = self._set_password(role) if is_new or new_password else None
         [(name, schema)] = self._execute("SELECT current_database(), current_schema()")
@@ -184,7 +186,9 @@ class Roles:
         ours = user_prefix(self._org, user), org_prefix(self._org)
         sql = f"SELECT 1 FROM {_ACCESS} WHERE role = ? AND prefix NOT IN (?, ?)"
         if self._execute(sql, role, *ours):
-            raise DeniedError(f"The role {role!r} is another user's. Name another with `--role`.")
+            raise DeniedError(
+                f"The role {role!r} belongs to another user. Name another with `--role`."
+            )
 
     def _set_password(self, role: str) -> str:
         password = secrets.token_hex(24)
@@ -214,7 +218,7 @@ def access_to(database: Database, namespace: Namespace) -> Access:
             return "read-write" if can_write else "read-only"
     own = [Namespace.parse(f"{prefix}.files") for prefix, _ in rows]
     whose = next((f"{n.user!r} of the org {n.org!r}" for n in own if n and n.user), "no user")
-    message = f"This URL's role is that of {whose}. Correct the user's name, or `org` in"
+    message = f"This URL's role belongs to {whose}. Correct the user's name, or `org` in"
     message += " skills.yaml, or have the database's owner run `grant` for you."
     raise UnavailableError(message, path=database.location)
 
