@@ -19,11 +19,12 @@ from jupyter_skills.agent.graph.approval import (
     note_request,
     outcome,
 )
+from jupyter_skills.agent.listing import sources_of
 from jupyter_skills.agent.specs import AgentSpec
 from jupyter_skills.changes.change import Actor, Change
 from jupyter_skills.errors import DeniedError, NotFoundError, SkillError, UnavailableError
 from jupyter_skills.skill.files import File, decode
-from jupyter_skills.sources.paths import MEMORY, SKILLS, normalise, relative, within
+from jupyter_skills.sources.paths import MEMORY, SKILLS, normalise, relative
 
 _log = logging.getLogger(__name__)
 
@@ -210,17 +211,6 @@ class GateBackend(results.BackendProtocol):
 
     def _info(self, path: str) -> results.FileInfo:
         return {"path": path.removeprefix(self._top), "is_dir": path.endswith("/")}
-
-
-def sources_of(env: AgentEnvironment, spec: AgentSpec) -> list[str]:
-    """The paths of the sources that an agent has skills in, or may make skills in."""
-    library = env.library
-    paths = [source.path for source in library.sources.values()]
-    usable = {*library.mounts.readable([path for path in paths if spec.reaches(path)])}
-    if len(usable) < len(paths):
-        skills = library.agent_view(spec.prefixes).catalog().all
-        usable.update(path for path in paths if any(within(s.path, path) for s in skills))
-    return [path for path in paths if path in usable]
 
 
 def _noted(read: results.ReadResult, path: str) -> results.ReadResult:

@@ -10,8 +10,7 @@ from deepagents.backends import StateBackend
 from deepagents.middleware import memory, skills
 
 from jupyter_skills.agent.environment import AgentEnvironment
-from jupyter_skills.agent.graph.backend import sources_of
-from jupyter_skills.agent.listing import loaded_block, offered, summary
+from jupyter_skills.agent.listing import loaded_block, offered, sources_of, summary
 from jupyter_skills.agent.specs import MAIN, AgentSpec
 from jupyter_skills.cache import LruCache
 from jupyter_skills.catalog.catalog import Catalog

@@ -46,6 +46,8 @@ class Recorder:
         trace = self._trace
         trace.calls += 1
         if usage := message.usage_metadata:
+            if trace.calls == 1:
+                trace.first_input_tokens = usage["input_tokens"]
             trace.input_tokens = (trace.input_tokens or 0) + usage["input_tokens"]
             trace.output_tokens = (trace.output_tokens or 0) + usage["output_tokens"]
             trace.cached_tokens += usage.get("input_token_details", {}).get("cache_read") or 0

@@ -29,6 +29,8 @@ class Trace:
     calls: int = 0
     """How often a model replied, in any agent."""
     input_tokens: int | None = None
+    first_input_tokens: int | None = None
+    """The provider's count of the run's first request."""
     output_tokens: int | None = None
     cached_tokens: int = 0
     seconds: float = 0

@@ -48,6 +48,8 @@ class RunPool:
         self.graphs = LruCache[tuple[Any, object]](MAX_GRAPHS)
         self.running: dict[CancelScope, Hashable] = {}
         """The owner of each run."""
+        self.conversations: set[str] = set()
+        """Those of the runs in progress."""
         self.current: dict[Hashable, dict[str, str]] = {}
 
     def stop(self, context: RunContext | None) -> None:
@@ -127,6 +129,10 @@ class Agents:
                 self.paused.forget(trace.conversation)  # a new prompt takes a paused run's place
             self._drive(graph, input, trace, context, model, tools, watch)
         return trace
+
+    def is_running(self, conversation: str) -> bool:
+        """Whether this process has a run of the conversation in progress."""
+        return conversation in self._pool.conversations
 
     def waits_for(self, trace: Trace) -> list[str]:
         """Of the requests that a run paused for, those that are still open."""
@@ -237,6 +243,7 @@ class Agents:
                 )
 
         self._pool.running[cancel] = context.owner
+        self._pool.conversations.add(trace.conversation)
         try:
             GraphRunner(workspace, graph, trace, tools=names, watch=watch, keep=keep).go(input)
         finally:
@@ -245,6 +252,7 @@ class Agents:
                 keep(trace)
             elif trace.status != "failed" and not context.overlay:
                 self.paused.forget(trace.conversation)
+            self._pool.conversations.discard(trace.conversation)
 
 
 def _is_open(env: AgentEnvironment, request: str) -> bool:

@@ -13,7 +13,7 @@ from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.agent.running import legacy
 from jupyter_skills.errors import ConflictError, NotFoundError, SkillError, logging_suppress
 from jupyter_skills.sources.databases.namespaces import user_prefix
-from jupyter_skills.sources.disk import write_whole
+from jupyter_skills.sources.disk import fingerprint, write_whole
 from jupyter_skills.sources.state import FORMAT, check_format, state_folder, state_path
 from jupyter_skills.sources.walk import holds_manifest
 
@@ -51,6 +51,10 @@ class PausedRuns:
             for file in sorted(state_path(self._root, folder).glob("*.json"))
         )
         return list({run.trace.conversation: run for run in runs if run}.values())
+
+    def revision(self) -> object:
+        """A cheap token that differs after any of these runs pauses, goes on or ends."""
+        return fingerprint(str(state_path(self._root, self._folder)))
 
     def get(self, conversation: str) -> Paused | None:
         return next(filter(None, map(self._own, self._files(conversation))), None)
