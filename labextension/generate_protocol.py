@@ -30,6 +30,7 @@ class TypeScriptModule:
         constants |= {name: value for name, value in vars(protocol).items() if name.isupper()}
         calls = [self._call(*each) for each in sorted(registry.handlers().items())]
         self.spell(protocol.State)
+        self.spell(protocol.RunMark)
         sections = [
             HEADER,
             "\n".join(f"export const {k} = {json.dumps(v)};" for k, v in constants.items()),

@@ -3,6 +3,8 @@
 import contextvars
 import signal
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,10 +15,16 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import DisplayHandle, display
 
 from jupyter_skills.agent.reporting.trace import Trace
+from jupyter_skills.agent.specs import find_agent
 from jupyter_skills.commands.result import Message
 from jupyter_skills.commands.traces import Traces
 from jupyter_skills.errors import Problem, SkillError
+from jupyter_skills.notebook.sidebar.context.costs import RequestLog
+from jupyter_skills.notebook.sidebar.protocol import RUN_KEY, RunMark
 from jupyter_skills.workspace import Workspace
+
+MAX_REDRAWN = 10
+SETTLED = "Its requests are settled. Press Resume in the sidebar, or run `%skills resume`."
 
 
 @dataclass(eq=False)
@@ -34,6 +42,10 @@ class CellRun:
     output: Any = field(default_factory=DisplayHandle)
     cell: contextvars.Context = field(default_factory=contextvars.copy_context)
     """Tells the kernel which cell a thread's output belongs to."""
+    cell_id: str | None = None
+    began: float = field(default_factory=time.time)
+    notes: tuple[str, ...] = ()
+    is_resumed: bool = False
 
 
 class KernelRuns:
@@ -45,6 +57,8 @@ class KernelRuns:
         self._shell = shell
         self._kernel: Any = getattr(shell, "kernel", None)
         self._paused: dict[str, CellRun] = {}  # by conversation
+        self._drawn: deque[CellRun] = deque(maxlen=MAX_REDRAWN)
+        self._resuming: set[threading.Thread] = set()
         self._watched: set[Workspace] = set()
         self._turn = threading.RLock()  # one run at a time, whether in a cell or between cells
         self._in_cell = True
@@ -58,9 +72,14 @@ class KernelRuns:
         with self._my_turn():
             agents, left = run.workspace.agents, self._paused.get(conversation)
             start = partial(agents.run, prompt, agent=agent, conversation=conversation, files=files)
+            log = RequestLog.of(run.workspace)
+            content = log.content(run.workspace, find_agent(run.workspace, agent))
+            run.cell_id = self._current_cell()
             try:
                 return self._follow(run, start)
             finally:
+                if run.trace:
+                    log.note_run(run.trace, content)
                 if left and left.trace and run.trace:
                     note = "A later prompt took this run's place. Its requests stay open."
                     self._draw(left, left.trace, note)
@@ -70,9 +89,26 @@ class KernelRuns:
         with self._my_turn():
             run = self._paused.pop(trace.conversation, None) or CellRun(workspace)
             run.trace, run.cell = None, contextvars.copy_context()
+            run.cell_id, run.is_resumed = self._current_cell(), True
             resumed = self._follow(run, partial(workspace.agents.resume, trace.conversation))
             workspace.agents.current.setdefault(trace.agent, trace.conversation)
             return resumed
+
+    @property
+    def is_resuming(self) -> bool:
+        """Whether this kernel is about to go on with a paused run by itself, or is at it."""
+        return bool(self._resuming or (self._paused and self._in_cell and self._due))
+
+    def redraw(self) -> None:
+        """Draw the latest runs again, for a page that was away while they went on."""
+        for run in list(self._drawn):
+            if run.trace:
+                self._draw(run, run.trace, *run.notes)
+
+    def _current_cell(self) -> str | None:
+        message = self._kernel.get_parent() if self._kernel else {}
+        cell_id: str | None = message.get("metadata", {}).get("cellId")
+        return cell_id
 
     def _follow(self, run: CellRun, go: Callable[..., Trace]) -> Trace:
         latest: list[Trace] = []
@@ -97,10 +133,19 @@ class KernelRuns:
 
     def _draw(self, run: CellRun, trace: Trace, *notes: str) -> None:
         draw = run.output.update if run.trace else run.output.display
-        run.trace = trace
+        run.trace, run.notes = trace, notes
+        if run not in self._drawn:
+            self._drawn.append(run)
         result = Traces([trace], list(notes))
         result.note_gaps(run.gaps, of_all=False)
-        draw(result)
+        mark = RunMark(
+            conversation=trace.conversation,
+            status=trace.status,
+            cell=run.cell_id,
+            began=run.began,
+            resumed=run.is_resumed,
+        )
+        draw(result, metadata={RUN_KEY: mark})
 
     def _await_approval(self, run: CellRun, trace: Trace) -> None:
         from jupyter_skills.notebook.widgets.request import show_request
@@ -110,6 +155,7 @@ class KernelRuns:
         if workspace not in self._watched:
             self._watched.add(workspace)
             workspace.subscribe(self._changed)
+            workspace.subscribe(self._note_settled, elsewhere=True)
         for id in workspace.agents.waits_for(trace):
             if id not in run.carded:
                 run.carded.add(id)
@@ -119,7 +165,20 @@ class KernelRuns:
     def _changed(self) -> None:
         self._due = True
         if self._paused and not self._in_cell:
-            threading.Thread(target=self._resume_between_cells, daemon=True).start()
+            self._resuming.add(thread := threading.Thread(target=self._resume_between_cells))
+            thread.daemon = True
+            thread.start()
+
+    def _note_settled(self) -> None:
+        """Say how to go on with a run whose requests somebody else has settled."""
+        if self.is_resuming or not self._turn.acquire(blocking=False):
+            return
+        try:
+            for run in list(self._paused.values()):
+                if run.trace and not run.notes and not run.workspace.agents.waits_for(run.trace):
+                    run.cell.copy().run(self._draw, run, run.trace, SETTLED)
+        finally:
+            self._turn.release()
 
     def _cell_begins(self, info: object) -> None:
         self._in_cell = True
@@ -141,9 +200,12 @@ class KernelRuns:
             self._kernel.saved_sigint_handler = lambda *_: self._stop()
 
     def _resume_between_cells(self) -> None:
-        with self._turn:
-            for run in self._ready():
-                run.cell.run(self._go_on, run)
+        try:
+            with self._turn:
+                for run in self._ready():
+                    run.cell.run(self._go_on, run)
+        finally:
+            self._resuming.discard(threading.current_thread())
 
     def _ready(self) -> Iterator[CellRun]:
         for conversation, run in list(self._paused.items()):
@@ -186,6 +248,11 @@ class KernelRuns:
 @cache
 def kernel_runs(shell: InteractiveShell) -> KernelRuns:
     return KernelRuns(shell)
+
+
+def started_runs() -> KernelRuns | None:
+    """This kernel's runs, if it has had any."""
+    return kernel_runs(InteractiveShell.instance()) if kernel_runs.cache_info().currsize else None
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 import { JupyterFrontEnd } from '@jupyterlab/application';
-import { InputDialog, showErrorMessage } from '@jupyterlab/apputils';
+import { showErrorMessage } from '@jupyterlab/apputils';
 import { PathExt } from '@jupyterlab/coreutils';
 import { NotebookActions } from '@jupyterlab/notebook';
 import { Token } from '@lumino/coreutils';
 
+import { confirmRestore } from './components/diff';
 import { askForNewSkill } from './components/new-skill';
 import { openFile } from './editor/open';
 import { SidebarModel } from './model';
-import { IDetails, IPlace, ISkillRow } from './protocol';
+import { IPlace, ISkillRow } from './protocol';
+
+const OPEN_SKILL = 'jupyter-skills:open-skill';
 
 export const IActions = new Token<Actions>(
   'jupyter-skills:IActions',
@@ -21,17 +24,23 @@ export class Actions {
     private readonly _model: SidebarModel
   ) {}
 
-  load(skill: ISkillRow): Promise<void> {
-    return this._model.act(skill.path, 'load', { name: skill.name });
+  /** Open a skill's page. `where` may name one of its tabs, and an action to start there. */
+  async openSkill(
+    { name, path }: Pick<ISkillRow, 'name' | 'path'>,
+    where: { tab?: string; action?: string } = {}
+  ): Promise<void> {
+    await this._app.commands.execute(OPEN_SKILL, { name, path, ...where });
   }
 
-  unload(skill: ISkillRow): Promise<void> {
-    return this._model.act(skill.path, 'unload', { name: skill.name });
+  async load({ name, path }: ISkillRow): Promise<void> {
+    const note = await this._model.act(path, 'load', { name });
+    if (note) {
+      await showErrorMessage('The name is in use', note.replace(/`/g, ''));
+    }
   }
 
-  test(skill: ISkillRow): Promise<void> {
-    this._model.selected = skill.path;
-    return this._model.act(`test ${skill.path}`, 'test', { name: skill.name });
+  unload({ name, path }: ISkillRow): Promise<void> {
+    return this._model.act(path, 'unload', { name });
   }
 
   measure(agent: string): Promise<void> {
@@ -46,50 +55,37 @@ export class Actions {
     return this._model.act(id, 'reject', { id, message });
   }
 
-  /** A skill's details, which the kernel keeps up to date from now on. */
-  async details(skill: ISkillRow): Promise<IDetails> {
-    const known = () => this._model.state?.details[skill.path];
-    if (!known()) {
-      await this._model.call('inspect', { path: skill.path });
+  /** Go on with the paused runs in a new cell, where their output and the stop button are. */
+  resume(): Promise<void> {
+    return this.insertCell('%skills resume', { run: true });
+  }
+
+  /** Undo a change, once the user has seen what that does. */
+  async restore(id: string): Promise<void> {
+    const preview = await this._model.act(id, 'preview_restore', { id });
+    if (preview && (await confirmRestore(preview))) {
+      await this._model.act(id, 'restore_change', { id, shown: preview.diff });
     }
-    const details = known();
-    if (!details) {
-      throw new Error(`The skill at ${skill.path} is gone.`);
-    }
-    return details;
+  }
+
+  addSource(folder: string): Promise<void> {
+    return this._model.act(folder, 'add_source', { folder });
   }
 
   async newSkill(): Promise<void> {
-    const choice = await askForNewSkill(this._model.state?.sources ?? []);
-    if (choice) {
-      const path = await this._model.call('create', choice);
-      const skill = this._model.state?.skills.find(one => one.path === path);
-      this._model.selected = path;
-      if (skill) {
-        await this.openFile(skill, skill.manifest);
-      }
+    const path = await askForNewSkill(this._model);
+    const skill = this._model.state?.skills.find(one => one.path === path);
+    if (skill) {
+      await this.openFile(skill, skill.manifest);
     }
   }
 
-  async insertImport(skill: ISkillRow): Promise<void> {
-    const { import_line } = await this.details(skill);
-    if (!import_line) {
-      throw new Error(`${skill.name} has no entrypoint to import.`);
+  async insertImport({ name, path }: ISkillRow): Promise<void> {
+    const line = await this._model.call('import_line', { path });
+    if (!line) {
+      throw new Error(`${name} has no entrypoint to import.`);
     }
-    await this.insertCell(import_line);
-  }
-
-  /** Run a script from a new cell, where its output, its files and the stop button are. */
-  async runScript(skill: ISkillRow, script: string): Promise<void> {
-    const line = (await this.details(skill)).scripts[script];
-    const { value } = await InputDialog.getText({
-      title: `Run ${script} in the sandbox`,
-      label: 'Arguments, if any, quoted as in a shell',
-      okLabel: 'Run'
-    });
-    if (value !== null) {
-      await this.insertCell(`${line} ${value}`.trim(), { run: true });
-    }
+    await this.insertCell(line);
   }
 
   /** Put code in the active cell if that is an empty code cell, and else in a new one below. */

@@ -3,14 +3,11 @@ import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
 import { addIcon, LabIcon, refreshIcon } from '@jupyterlab/ui-components';
 
 import { Actions, report } from './actions';
+import { confirmApproval } from './components/diff';
+import { CommandIDs } from './components/status';
 import { SidebarModel } from './model';
 import { SkillsPanel } from './panel';
-import { ISkillRow } from './protocol';
-
-export const CommandIDs = {
-  newSkill: 'skills:new-skill',
-  refresh: 'skills:refresh'
-};
+import { IChangeFacts, ISkillRow } from './protocol';
 
 interface ICommand {
   label: string;
@@ -45,7 +42,7 @@ export function addCommands(
   };
   const onRequest = (
     label: string,
-    act: (id: string) => Promise<void>
+    act: (request: IChangeFacts) => Promise<void>
   ): ICommand => ({
     label: `${label}…`,
     enabled: () => Boolean(model.state?.requests.length),
@@ -55,7 +52,7 @@ export function addCommands(
         label,
         model.state?.requests ?? [],
         ({ id, who, action, path }) => `${who}: ${action} ${path} (${id})`,
-        ({ id }) => act(id)
+        act
       );
     }
   });
@@ -65,7 +62,10 @@ export function addCommands(
     'skills:show-panel': {
       label: 'Show Skills',
       enabled: () => true,
-      execute: show
+      execute: () => {
+        show();
+        panel.reveal('Skills');
+      }
     },
     [CommandIDs.refresh]: {
       label: 'Refresh Skills',
@@ -97,30 +97,27 @@ export function addCommands(
       'Open Skill File',
       () => true,
       async skill => {
-        const { files } = await actions.details(skill);
+        const files = await model.call('list_files', { path: skill.path });
         await choose(`Open a file of ${skill.name}`, files, String, name =>
           actions.openFile(skill, name)
         );
       }
     ),
-    'skills:run-script': onSkill('Run Skill Script', usable, async skill => {
-      const scripts = Object.keys((await actions.details(skill)).scripts);
-      if (!scripts.length) {
-        throw new Error(`${skill.name} has no scripts.`);
-      }
-      await choose(`Run a script of ${skill.name}`, scripts, String, name =>
-        actions.runScript(skill, name)
-      );
-    }),
-    'skills:test-skill': onSkill('Test Skill', usable, skill => {
-      show();
-      panel.reveal('Skills');
-      return actions.test(skill);
-    }),
-    'skills:approve-request': onRequest('Approve Skill Request', id =>
-      actions.approve(id)
+    'skills:run-script': onSkill('Run Skill Script', usable, skill =>
+      actions.openSkill(skill, { tab: 'run' })
     ),
-    'skills:reject-request': onRequest('Reject Skill Request', id =>
+    'skills:test-skill': onSkill('Test Skill', usable, skill =>
+      actions.openSkill(skill, { tab: 'tests', action: 'test' })
+    ),
+    'skills:approve-request': onRequest(
+      'Approve Skill Request',
+      async request => {
+        if (await confirmApproval(request)) {
+          await actions.approve(request.id);
+        }
+      }
+    ),
+    'skills:reject-request': onRequest('Reject Skill Request', ({ id }) =>
       actions.reject(id)
     ),
     'skills:measure-context': {
@@ -128,7 +125,7 @@ export function addCommands(
       execute: () => {
         show();
         panel.reveal('Context');
-        return actions.measure('main');
+        return actions.measure(model.agent);
       }
     },
     'skills:check-path': {
@@ -156,7 +153,7 @@ export function addCommands(
     palette?.addItem({ command: id, category: 'Skills' });
   }
   model.stateChanged.connect(() => {
-    for (const id of Object.values(CommandIDs)) {
+    for (const id of [CommandIDs.newSkill, CommandIDs.refresh]) {
       app.commands.notifyCommandChanged(id);
     }
   });

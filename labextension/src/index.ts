@@ -5,13 +5,17 @@ import {
 } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
 import { INotebookTracker } from '@jupyterlab/notebook';
+import { IStateDB } from '@jupyterlab/statedb';
 
 import { Actions, IActions } from './actions';
 import { addCommands } from './commands';
 import editorPlugins from './editor';
+import { openOnFirstUse } from './first-use';
+import { FrontNotebook } from './front';
 import { IKernelLinks, KernelLinks } from './links';
 import { ISidebarModel, SidebarModel } from './model';
 import { SkillsPanel } from './panel';
+import { reconnectRunOutputs } from './runs';
 
 const model: JupyterFrontEndPlugin<SidebarModel> = {
   id: 'jupyter-skills:model',
@@ -19,10 +23,10 @@ const model: JupyterFrontEndPlugin<SidebarModel> = {
   provides: ISidebarModel,
   requires: [IKernelLinks, INotebookTracker],
   activate: (
-    _: JupyterFrontEnd,
+    app: JupyterFrontEnd,
     links: KernelLinks,
     notebooks: INotebookTracker
-  ) => new SidebarModel(notebooks, links)
+  ) => new SidebarModel(new FrontNotebook(app, notebooks, links), links)
 };
 
 const actions: JupyterFrontEndPlugin<Actions> = {
@@ -39,20 +43,34 @@ const sidebar: JupyterFrontEndPlugin<void> = {
   description: "Shows the skills of the active notebook's workspace.",
   autoStart: true,
   requires: [ISidebarModel, IActions],
-  optional: [ICommandPalette, ILayoutRestorer],
+  optional: [ICommandPalette, ILayoutRestorer, IStateDB],
   activate: (
     app: JupyterFrontEnd,
     model: SidebarModel,
     actions: Actions,
     palette: ICommandPalette | null,
-    restorer: ILayoutRestorer | null
+    restorer: ILayoutRestorer | null,
+    stateDB: IStateDB | null
   ) => {
-    const panel = new SkillsPanel(model, actions);
+    const panel = new SkillsPanel(model, actions, app.commands);
     addCommands(app, palette, panel, model, actions);
-    panel.addToolbarButtons(app.commands);
     app.shell.add(panel, 'left', { rank: 350 });
     restorer?.add(panel, panel.id);
+    if (stateDB) {
+      openOnFirstUse(app, panel, model, stateDB);
+    }
   }
 };
 
-export default [...editorPlugins, model, actions, sidebar];
+const runs: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-skills:runs',
+  description: "Keeps drawing an agent's run in its cell after a reload.",
+  autoStart: true,
+  requires: [INotebookTracker],
+  activate: (_: JupyterFrontEnd, notebooks: INotebookTracker) => {
+    notebooks.forEach(reconnectRunOutputs);
+    notebooks.widgetAdded.connect((_, panel) => reconnectRunOutputs(panel));
+  }
+};
+
+export default [...editorPlugins, model, actions, sidebar, runs];

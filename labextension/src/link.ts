@@ -7,7 +7,9 @@ import {
   COMM_TARGET,
   FromKernel,
   ICalls,
+  ISkillRow,
   IState,
+  IUpdateMessage,
   PROTOCOL,
   ToKernel
 } from './protocol';
@@ -126,14 +128,7 @@ export class KernelLink {
   }
 
   private _onMessage(message: KernelMessage.IIOPubMessage): void {
-    // A restart from another page shows only in that the messages come from a new process.
-    const process = message.header.session;
-    if (this._process && this._process !== process) {
-      this._reset(this.kernel.status === 'dead' ? 'dead' : 'restarting');
-      void this.connect();
-    }
-    this._process = process;
-
+    this._noteSender(message);
     const content = message.content as { comm_id?: string; data?: unknown };
     if (content.comm_id !== this._commId) {
       return;
@@ -142,6 +137,25 @@ export class KernelLink {
       this._reset('no-package');
     } else {
       this._receive(content.data as FromKernel);
+    }
+  }
+
+  /** A restart from another page, and a flood of output, show only in who sends a message. */
+  private _noteSender(message: KernelMessage.IIOPubMessage): void {
+    const sender = message.header.session;
+    const isNew = this._process !== '' && this._process !== sender;
+    if (!KernelMessage.isStatusMsg(message)) {
+      // This is the server, which says that it drops messages until the cell ends.
+      this._missed ||= isNew && KernelMessage.isStreamMsg(message);
+      return;
+    }
+    this._process = sender;
+    if (isNew) {
+      this._reset(this.kernel.status === 'dead' ? 'dead' : 'restarting');
+    }
+    if (isNew || (this._missed && message.content.execution_state === 'idle')) {
+      this._missed = false;
+      void this.connect();
     }
   }
 
@@ -161,7 +175,7 @@ export class KernelLink {
         this.state = message.parts as unknown as IState;
         return this.changed.emit();
       case 'update':
-        this.state &&= { ...this.state, ...message.parts };
+        this.state &&= updated(this.state, message);
         return this.changed.emit();
     }
   }
@@ -202,8 +216,19 @@ export class KernelLink {
   private _attempt = 0;
   private _busyTimer: number | undefined;
   private _commId = '';
+  private _missed = false;
   private _process = '';
   private _replies = new Map<string, PromiseDelegate<unknown>>();
+}
+
+/** Rows that an update does not name stay the same objects, and so are not drawn again. */
+function updated(before: IState, { parts, rows }: IUpdateMessage): IState {
+  const state = { ...before, ...parts };
+  if (rows.length) {
+    const fresh = new Map((rows as ISkillRow[]).map(row => [row.path, row]));
+    state.skills = state.skills.map(row => fresh.get(row.path) ?? row);
+  }
+  return state;
 }
 
 /** The id of the comm that a sidebar has opened in this kernel, if any has. */

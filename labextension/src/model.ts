@@ -1,38 +1,43 @@
-import { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
+import { NotebookPanel } from '@jupyterlab/notebook';
 import { VDomModel } from '@jupyterlab/ui-components';
 import { Token } from '@lumino/coreutils';
 
+import { FrontNotebook } from './front';
 import { KernelLink, Phase } from './link';
 import { KernelLinks } from './links';
-import { ICalls, IState } from './protocol';
+import { ICalls, IState, IWorkspaceFacts } from './protocol';
 
 export const ISidebarModel = new Token<SidebarModel>(
   'jupyter-skills:ISidebarModel',
   'The state of the workspace that the sidebar shows, and calls to its kernel.'
 );
 
-/** What the sidebar shows: the state of the active notebook's kernel, and the user's place in it. */
+/** What the sidebar shows: the state of one notebook's kernel, and the calls that are under way. */
 export class SidebarModel extends VDomModel {
-  /** The notebook that was last active. It stays so while the user edits a file. */
+  /** The notebook in front, or one in the workspace of the document in front. */
   notebook: NotebookPanel | null = null;
 
   constructor(
-    tracker: INotebookTracker,
+    front: FrontNotebook,
     private readonly _links: KernelLinks
   ) {
     super();
-    tracker.currentChanged.connect((_, notebook) => this._follow(notebook));
-    this._follow(tracker.currentWidget);
+    front.changed.connect(() => this._follow(front.notebook));
+    this._follow(front.notebook);
   }
 
   get phase(): Phase | 'no-notebook' | 'no-kernel' {
     if (!this.notebook) {
       return 'no-notebook';
     }
-    const { isReady, hasNoKernel } = this.notebook.sessionContext;
-    return (
-      this._link?.phase ?? (isReady && hasNoKernel ? 'no-kernel' : 'connecting')
-    );
+    const { hasNoKernel, kernelDisplayStatus } = this.notebook.sessionContext;
+    const isNone = hasNoKernel && kernelDisplayStatus !== 'initializing';
+    return this._link?.phase ?? (isNone ? 'no-kernel' : 'connecting');
+  }
+
+  /** The notebook's workspace, which stays known while its kernel is away. */
+  get workspace(): IWorkspaceFacts | null {
+    return (this.notebook && this._workspaces.get(this.notebook)) ?? null;
   }
 
   get state(): IState | null {
@@ -43,13 +48,13 @@ export class SidebarModel extends VDomModel {
     return this._link?.busy ?? false;
   }
 
-  /** The path of the skill whose details are open. */
-  get selected(): string | null {
-    return this._selected;
+  /** The agent whose context is shown. */
+  get agent(): string {
+    return this.state?.context[this._agent] ? this._agent : 'main';
   }
 
-  set selected(path: string | null) {
-    this._selected = path;
+  set agent(name: string) {
+    this._agent = name;
     this.stateChanged.emit();
   }
 
@@ -73,14 +78,14 @@ export class SidebarModel extends VDomModel {
     subject: string,
     method: M,
     params: Parameters<ICalls[M]>[0]
-  ): Promise<void> {
+  ): Promise<ReturnType<ICalls[M]> | undefined> {
     if (this._acting.has(subject)) {
       return;
     }
     this._acting.set(subject, this._link?.kernel.status === 'busy');
     this.stateChanged.emit();
     try {
-      await this.call(method, params);
+      return await this.call(method, params);
     } finally {
       this._acting.delete(subject);
       this.stateChanged.emit();
@@ -105,6 +110,7 @@ export class SidebarModel extends VDomModel {
     notebook?.sessionContext.statusChanged.connect(this._relink);
     void notebook?.sessionContext.ready.then(this._relink);
     this._relink();
+    this._emit();
   }
 
   private _relink = (): void => {
@@ -118,10 +124,16 @@ export class SidebarModel extends VDomModel {
     this._emit();
   };
 
-  private _emit = (): void => this.stateChanged.emit();
+  private _emit = (): void => {
+    if (this.notebook && this.state) {
+      this._workspaces.set(this.notebook, this.state.workspace);
+    }
+    this.stateChanged.emit();
+  };
 
   /** For each subject that is being acted on, whether the kernel was busy at the click. */
   private _acting = new Map<string, boolean>();
+  private _agent = 'main';
   private _link: KernelLink | null = null;
-  private _selected: string | null = null;
+  private _workspaces = new WeakMap<NotebookPanel, IWorkspaceFacts>();
 }

@@ -1,27 +1,26 @@
-import {
-  CommandToolbarButton,
-  LabIcon,
-  PanelWithToolbar,
-  SidePanel,
-  VDomRenderer
-} from '@jupyterlab/ui-components';
+import { LabIcon, SidePanel, VDomRenderer } from '@jupyterlab/ui-components';
 import { CommandRegistry } from '@lumino/commands';
-import { MessageLoop } from '@lumino/messaging';
-import { AccordionPanel, PanelLayout, Widget } from '@lumino/widgets';
+import { Message, MessageLoop } from '@lumino/messaging';
+import {
+  AccordionLayout,
+  AccordionPanel,
+  PanelLayout,
+  Widget
+} from '@lumino/widgets';
 import React from 'react';
 
 import { Actions } from './actions';
-import { CommandIDs } from './commands';
 import { Agents } from './components/agents';
-import { History, Requests } from './components/changes';
 import { ISectionProps, plural } from './components/common';
 import { Context } from './components/context';
+import { History } from './components/history';
 import { Permissions } from './components/permissions';
+import { Requests } from './components/requests';
 import { Skills } from './components/skills';
 import { Status } from './components/status';
 import { SidebarModel } from './model';
 
-const skillsIcon = new LabIcon({
+export const skillsIcon = new LabIcon({
   name: 'jupyter-skills:skills',
   svgstr:
     '<svg xmlns="http://www.w3.org/2000/svg" width="16" viewBox="0 0 24 24">' +
@@ -29,17 +28,13 @@ const skillsIcon = new LabIcon({
     'm0 16a1 1 0 0 0 0 2h12v-2zm7-14-5 7h3l-.5 5L16 9h-3.5z"/></svg>'
 });
 
-/** Each section, and its share of the height while it is expanded. */
-const SECTIONS = {
-  Skills: [Skills, 8],
-  Context: [Context, 4.5],
-  Permissions: [Permissions, 4],
-  Agents: [Agents, 4],
-  History: [History, 4]
-} as const;
-const EXPANDED_AT_FIRST = 3;
+const SECTIONS = { Requests, Skills, Context, Permissions, Agents, History };
+type Label = keyof typeof SECTIONS;
+const LABELS = Object.keys(SECTIONS) as Label[];
+/** Lower than JupyterLab's own, as six titles share the panel with the open section. */
+const TITLE_HEIGHT = 26;
 
-/** Draws a component whenever the model changes. */
+/** Draws a component whenever the model changes, while it is in view. */
 class View extends VDomRenderer<SidebarModel> {
   constructor(
     model: SidebarModel,
@@ -50,16 +45,30 @@ class View extends VDomRenderer<SidebarModel> {
     this.addClass(className);
   }
 
+  protected override onUpdateRequest(message: Message): void {
+    if (this.isVisible) {
+      super.onUpdateRequest(message);
+    }
+  }
+
+  protected override onAfterShow(): void {
+    this.update();
+  }
+
   protected override render(): React.ReactElement | null {
     return this._draw() || null;
   }
 }
 
-/** The side panel: a status line and the open requests, above the sections. */
+/**
+ * The side panel: the workspace's name, above sections of which one is open at a time.
+ * So there is one scroll area, and each title, with its figure, is always in view.
+ */
 export class SkillsPanel extends SidePanel {
   constructor(
     private readonly _model: SidebarModel,
-    actions: Actions
+    actions: Actions,
+    commands: CommandRegistry
   ) {
     super();
     this.id = 'jupyter-skills';
@@ -69,37 +78,33 @@ export class SkillsPanel extends SidePanel {
     this.node.setAttribute('aria-label', 'Skills');
 
     const model = _model;
-    const draw = (Section: React.FC<ISectionProps>) => () =>
-      model.state?.usable && (
-        <Section
-          key={model.state.workspace.id}
-          state={model.state}
-          model={model}
-          actions={actions}
-        />
-      );
-    const layout = this.layout as PanelLayout;
-    const status = () => <Status model={model} actions={actions} />;
-    layout.insertWidget(0, new View(model, 'jp-Skills-status', status));
-    layout.insertWidget(
-      1,
-      new View(model, 'jp-Skills-requests', draw(Requests))
+    const status = () => <Status {...{ model, actions, commands }} />;
+    (this.layout as PanelLayout).insertWidget(
+      0,
+      new View(model, 'jp-Skills-status', status)
     );
-
-    for (const [label, [Section, share]] of Object.entries(SECTIONS)) {
-      const section = new PanelWithToolbar();
+    for (const label of LABELS) {
+      const Section: React.FC<ISectionProps> = SECTIONS[label];
+      const draw = () =>
+        model.state?.usable && (
+          <Section
+            key={model.state.workspace.id}
+            state={model.state}
+            model={model}
+            actions={actions}
+          />
+        );
+      const section = new View(model, `jp-Skills-${label.toLowerCase()}`, draw);
       section.title.label = label;
       section.addClass('jp-Skills-section');
-      section.addWidget(
-        new View(model, `jp-Skills-${label.toLowerCase()}`, draw(Section))
-      );
-      AccordionPanel.setStretch(section, share);
       this.addWidget(section);
     }
-    this._accordion.expansionToggled.connect(() => this._shareHeight());
-    for (let at = EXPANDED_AT_FIRST; at < this.widgets.length; at++) {
-      this._accordion.collapse(at);
+    (this._accordion.layout as AccordionLayout).titleSpace = TITLE_HEIGHT;
+    for (const title of this._accordion.titles) {
+      title.setAttribute('role', 'button');
     }
+    this._accordion.expansionToggled.connect((_, at) => this._onToggled(at));
+    this._onToggled(LABELS.indexOf('Skills'));
 
     // What stands above the sections grows and shrinks, and Lumino cannot know when.
     new ResizeObserver(() =>
@@ -110,56 +115,105 @@ export class SkillsPanel extends SidePanel {
     this._onStateChanged();
   }
 
-  addToolbarButtons(commands: CommandRegistry): void {
-    const { toolbar } = this.widgets[0] as PanelWithToolbar;
-    for (const id of Object.values(CommandIDs)) {
-      const args = { toolbar: true };
-      toolbar.addItem(
-        id,
-        new CommandToolbarButton({ commands, id, args, label: '' })
-      );
-    }
+  /** Open a section, and put the focus in it. */
+  reveal(label: Label): void {
+    this._accordion.expand(LABELS.indexOf(label));
+    this._focus();
   }
 
-  /** Expand a section, and put the focus in its text box if it has one. */
-  reveal(label: keyof typeof SECTIONS): void {
-    const index = Object.keys(SECTIONS).indexOf(label);
-    this._accordion.expand(index);
-    focusTextBox(this.widgets[index]);
+  /** Let `activate` bring the panel into view, without taking the focus from the user's work. */
+  showQuietly(activate: () => void): void {
+    this._isQuiet = true;
+    activate();
+    MessageLoop.flush();
+    this._isQuiet = false;
   }
 
   protected override onActivateRequest(): void {
-    focusTextBox(this.content);
+    if (!this._isQuiet) {
+      this._focus();
+    }
   }
 
   private get _accordion(): AccordionPanel {
     return this.content as AccordionPanel;
   }
 
-  /** Left alone, Lumino takes all the room for a section from its neighbour. */
-  private _shareHeight(): void {
-    this._accordion.setRelativeSizes(
-      this.widgets.map(section =>
-        section.isHidden ? 0 : AccordionPanel.getStretch(section)
-      )
-    );
+  private get _open(): Label | undefined {
+    return LABELS[this.widgets.findIndex(section => !section.isHidden)];
+  }
+
+  /** A frame later, because the command palette gives the focus back as it closes. */
+  private _focus(): void {
+    requestAnimationFrame(() => {
+      const at = LABELS.indexOf(this._open ?? 'Skills');
+      void Promise.resolve((this.widgets[at] as View).renderPromise).then(
+        () => {
+          const box = this.widgets[at].node.querySelector('input');
+          (box && at > 0 ? box : this._accordion.titles[at]).focus();
+        }
+      );
+    });
+  }
+
+  private _onToggled(index: number): void {
+    if (!this.widgets[index].isHidden) {
+      LABELS.forEach((_, at) => at === index || this._accordion.collapse(at));
+      this._accordion.setRelativeSizes(LABELS.map((_, at) => +(at === index)));
+    }
   }
 
   private _onStateChanged(): void {
-    const { state } = this._model;
-    const count = state?.requests.length ?? 0;
+    const { state, agent } = this._model;
+    const requests = state?.requests.length ?? 0;
+    const waiting = requests + (state?.resumable.length ?? 0);
+    const total = state?.context[agent]?.total;
+    const whose = agent === 'main' ? '' : `${agent}: `;
     this.content.setHidden(!state?.usable);
-    this.title.caption = count
-      ? `Skills: ${plural(count, 'request')} waiting`
-      : 'Skills';
-    this.title.dataset = {
-      id: this.id,
-      ...(count ? { requests: count > 99 ? '99+' : `${count}` } : {})
-    };
+    this.toggleClass('jp-mod-empty', !state?.usable);
+    this._setFigure('Requests', waiting ? `${waiting} waiting` : '');
+    this._setFigure('Skills', state?.skills.length.toLocaleString() ?? '');
+    this._setFigure(
+      'Context',
+      total ? `${whose}≈ ${plural(total, 'token')}` : ''
+    );
+    if (state) {
+      this._followRequests(waiting);
+    }
+    const badge = waiting > 99 ? '99+' : waiting ? `${waiting}` : undefined;
+    if (badge !== this.title.dataset.requests || !this.title.caption) {
+      this.title.caption = waiting ? `Skills: ${waiting} waiting` : 'Skills';
+      this.title.dataset = { id: this.id, ...(badge && { requests: badge }) };
+    }
   }
-}
 
-/** A frame later, because the command palette gives the focus back as it closes. */
-function focusTextBox(within: Widget): void {
-  requestAnimationFrame(() => within.node.querySelector('input')?.focus());
+  private _setFigure(label: Label, figure: string): void {
+    const title = this._accordion.titles[LABELS.indexOf(label)];
+    title.dataset.figure = figure;
+    title.setAttribute('aria-label', `${label} ${figure}`.trim());
+  }
+
+  /** Open Requests when one comes, unless the user is typing here, and go back after the last. */
+  private _followRequests(waiting: number): void {
+    const focused = document.activeElement;
+    const isTyping =
+      focused instanceof HTMLInputElement &&
+      focused.value !== '' &&
+      this.node.contains(focused);
+    if (waiting > this._waiting && this._open !== 'Requests' && !isTyping) {
+      this._before = this._open ?? 'Skills';
+      this._accordion.expand(LABELS.indexOf('Requests'));
+    } else if (!waiting && this._waiting && this._open === 'Requests') {
+      const hasFocus = this.node.contains(focused);
+      this._accordion.expand(LABELS.indexOf(this._before));
+      if (hasFocus) {
+        this._accordion.titles[LABELS.indexOf(this._before)].focus();
+      }
+    }
+    this._waiting = waiting;
+  }
+
+  private _before: Label = 'Skills';
+  private _isQuiet = false;
+  private _waiting = 0;
 }

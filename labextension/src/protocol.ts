@@ -1,8 +1,9 @@
 // Generated from the Python types by `npm run protocol`. Do not edit.
 
 export const COMM_TARGET = "jupyter-skills";
-export const PROTOCOL = 2;
+export const PROTOCOL = 3;
 export const MAX_EDIT_BYTES = 1048576;
+export const RUN_KEY = "jupyter_skills_run";
 
 export type ToKernel = IHelloMessage | ICallMessage;
 
@@ -10,9 +11,13 @@ export type FromKernel = IWholeMessage | IUpdateMessage | IReplyMessage | IFailu
 
 /** What a page can ask of the kernel. */
 export interface ICalls {
+  /** Name a folder as a source in `skills.yaml`. */
+  add_source(params: { folder: string }): void;
   approve(params: { id: string }): void;
   /** What the rules make of reading a virtual path, and of writing it. */
   can(params: { path: string }): IDecisionView[];
+  /** Keep the problems of every skill fresh from now on, however many there are. */
+  check_all(params: Record<string, never>): void;
   /** Check unsaved text. There is no report on a file that belongs to no skill. */
   check_text(params: { path: string; text: string }): IDraftReport | null;
   /** Make a skill, and return its virtual path. */
@@ -21,15 +26,25 @@ export interface ICalls {
   delete_file(params: { path: string; expected: string }): void;
   /** Find the files that each text names. The page sends the end of a long one. */
   file_links(params: { texts: string[] }): IFileLink[][];
-  /** Send this skill's details with the state from now on. */
-  inspect(params: { path: string }): void;
-  /** Do what `%load_skill` does, less its output. */
-  load(params: { name: string }): void;
+  /** The statement that imports a skill's exports, if it has an entrypoint. */
+  import_line(params: { path: string }): string | null;
+  /** The names of the files of the skill at a virtual path, which may be broken. */
+  list_files(params: { path: string }): string[];
+  /** Do what `%load_skill` does, less its output. Returns a note if no variable was bound. */
+  load(params: { name: string }): string | null;
+  /** Capture an agent's request, which gives each part its text. */
   measure(params: { agent: string }): void;
+  /** Where the workspace and the home folder have skills that no source holds. */
+  other_folders(params: Record<string, never>): IOtherFolder[];
+  /** What undoing a change would do. */
+  preview_restore(params: { id: string }): IRestorePreview;
   /** Give a file's version and, unless `format` is None, its content. */
   read(params: { path: string; format: "text" | "base64" | null }): IFileContent;
   reject(params: { id: string; message: string }): void;
-  test(params: { name: string }): void;
+  /** Undo a change, if that still makes the diff that was `shown`. */
+  restore_change(params: { id: string; shown: string }): void;
+  /** The paths of the skills that `match` finds, best first. The last word may be unfinished. */
+  search(params: { text: string }): string[];
   unload(params: { name: string }): void;
   /** Give the virtual path of one of the server's files, if it is in a source or is memory. */
   virtual_path(params: { served: string }): string | null;
@@ -80,36 +95,37 @@ export interface IChangeFacts {
   diff: string;
 }
 
+/** What one skill or one memory file adds to every request. */
+export interface IContextCost {
+  name: string;
+  path: string;
+  kind: "skill" | "loaded" | "memory";
+  tokens: number;
+}
+
 export interface IContextPart {
   label: string;
-  when: "always" | "loaded" | "on demand";
   tokens: number;
   text: string | null;
 }
 
+/** What one agent is sent with every request, in estimated tokens. */
 export interface IContextView {
+  /** None until all the parts are known. */
+  total: number | null;
   parts: IContextPart[];
-  /** The agent whose request was captured, or None for an estimate. */
-  measured: string | null;
-  notes: string[];
+  costs: IContextCost[];
+  /** The instructions that the agent reads only on demand. */
+  unsent: number;
+  /** Whether the parts are those of a captured request, with their text. */
+  measured: boolean;
+  counted: IProviderCount | null;
+  problem: string | null;
 }
 
 export interface IDecisionView {
   mode: "allow" | "deny" | "interrupt";
   explanation: string;
-}
-
-export interface IDetails {
-  files: string[];
-  problems: IProblemView[];
-  exports: IExportView[];
-  import_line: string | null;
-  /** For each script, the line that runs it. */
-  scripts: Record<string, string>;
-  untrusted: string[];
-  has_tests: boolean;
-  /** Those of the last run of its tests. */
-  failures: IProblemView[];
 }
 
 /** A problem in a draft. */
@@ -128,11 +144,6 @@ export interface IDraftReport {
   problems: IDraftProblem[];
   /** For a `SKILL.md` that loads. */
   size: IManifestSize | null;
-}
-
-export interface IExportView {
-  signature: string;
-  summary: string;
 }
 
 export interface IFailureMessage {
@@ -173,6 +184,19 @@ export interface IManifestSize {
   body_limit: number;
 }
 
+/** A folder of skills that is no source. */
+export interface IOtherFolder {
+  folder: string;
+  skills: number;
+}
+
+/** A paused run whose requests are all settled. */
+export interface IPausedView {
+  conversation: string;
+  agent: string;
+  prompt: string;
+}
+
 export interface IPlace {
   /** The virtual path if the gate reaches the file, or `/.jupyter-skills/...` for a run's. */
   path: string | null;
@@ -189,10 +213,24 @@ export interface IProblemView {
   place: IPlace;
 }
 
+/** What a provider counted in the first request of an agent's last run. */
+export interface IProviderCount {
+  tokens: number;
+  model: string;
+  /** Whether the agent's context has changed since. */
+  stale: boolean;
+}
+
 export interface IReplyMessage {
   kind: "reply";
   call: string;
   result: unknown;
+}
+
+export interface IRestorePreview {
+  diff: string;
+  /** A sentence on the later work that would be lost. */
+  loss: string | null;
 }
 
 /** One entry under `permissions` in `skills.yaml`. */
@@ -202,6 +240,16 @@ export interface IRule {
   mode: "allow" | "deny" | "interrupt";
   number: number;
   line: number | null;
+}
+
+/** By this a page finds a run's output again after a reload. */
+export interface IRunMark {
+  conversation: string;
+  status: string;
+  /** The id of the cell that began the run, or resumed it. */
+  cell: string | null;
+  began: number;
+  resumed: boolean;
 }
 
 export interface ISandboxView {
@@ -227,7 +275,11 @@ export interface ISkillRow {
   served: string | null;
   manifest: string;
   broken: boolean;
+  /** Those that `check` finds; until it has looked, those of the `SKILL.md`. */
   problems: IProblemView[];
+  tests: ITestsTag | null;
+  /** How it stands to the original that it shadows. */
+  fork: "same" | "edited" | "behind" | "diverged" | null;
 }
 
 export interface ISourceRow {
@@ -250,24 +302,30 @@ export interface IState {
   usable: boolean;
   sources: ISourceRow[];
   skills: ISkillRow[];
-  details: Record<string, IDetails>;
-  tests: Record<string, ITests>;
-  context: IContextView | null;
+  /** How many skills `check` has not looked at. */
+  unchecked: number;
+  /** By agent. */
+  context: Record<string, IContextView>;
   rules: IRule[];
   sandbox: ISandboxView | null;
   requests: IChangeFacts[];
+  resumable: IPausedView[];
   history: IChangeFacts[];
   agents: IAgentFacts[];
 }
 
-export interface ITests {
+export interface ITestsTag {
   ok: boolean;
   summary: string;
+  /** Whether the skill has changed since. */
+  stale: boolean;
 }
 
 export interface IUpdateMessage {
   kind: "update";
   parts: Record<string, unknown>;
+  /** Rows of the part `skills`, each of which replaces the one with its path. */
+  rows: unknown[];
 }
 
 export interface IWholeMessage {
@@ -279,6 +337,10 @@ export interface IWholeMessage {
 export interface IWorkspaceFacts {
   id: string;
   root: string;
+  /** Its name, with as much of its path as tells it from every other workspace. */
+  label: string;
+  /** The server's path of its root. */
+  served: string | null;
   user: string;
   /** The server's path of `skills.yaml`. */
   config: string | null;

@@ -65,6 +65,7 @@ class Server:
             "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
             "JUPYTER_SKILLS_USER": user,
             "JUPYTER_TOKEN": self.token,
+            "XDG_CACHE_HOME": str(home / "cache"),
         }
         with (home / "server.log").open("w") as log:
             self.process = subprocess.Popen(
@@ -110,10 +111,11 @@ class Lab:
         self.editor = self.page.locator(".jp-FileEditor:visible .cm-content")
         self.cells = self.page.locator(".jp-NotebookPanel:visible .jp-Cell")
 
-    def visit(self):
+    def visit(self, *, show_sidebar=True):
         self.page.goto(f"{self.server.url}lab/workspaces/{uuid.uuid4()}?token={self.server.token}")
         self._wait_until_restored()
-        self.tab.click()
+        if show_sidebar:
+            self.tab.click()
         return self
 
     def reload(self):
@@ -131,6 +133,27 @@ class Lab:
         )
         self.page.reload()
         self._wait_until_restored()
+
+    def wait_until_layout_has(self, panel):
+        """Wait until the server knows which panel is open on the left."""
+        self.page.evaluate(
+            """async panel => {
+                const id = location.pathname.split('/')[3];
+                const left = async () => (await jupyterapp.serviceManager.workspaces.fetch(id))
+                    .data['layout-restorer:data']?.left.current;
+                while (await left() !== panel) {
+                    await new Promise(resolve => setTimeout(resolve, 100));
+                }
+            }""",
+            panel,
+        )
+
+    def set_sidebar_width(self, width):
+        box, mouse = self.sidebar.bounding_box(), self.page.mouse
+        mouse.move(box["x"] + box["width"] + 2, 400)
+        mouse.down()
+        mouse.move(box["x"] + width + 2, 400)
+        mouse.up()
 
     def _wait_until_restored(self):
         self.page.wait_for_function("window.jupyterapp")
@@ -194,17 +217,23 @@ class Lab:
             flag.touch()
 
     def skill(self, name):
-        """A skill's row, with its details if they are open."""
+        """A skill's row, with its Load button."""
         row = self.page.locator(".jp-Skills-name").get_by_text(name, exact=True)
         return self.sidebar.locator(".jp-Skills-skill", has=row)
 
     def expand(self, name):
+        """Open a skill's page from its row."""
+        self.section("Skills")
         self.skill(name).locator(".jp-Skills-row").click()
-        return self.skill(name)
+        return self.page.locator(".jp-SkillPage:visible")
+
+    def title(self, name):
+        """The title of a section of the sidebar. Its `data-figure` is the figure beside it."""
+        return self.sidebar.locator(".jp-AccordionPanel-title", has_text=name)
 
     def section(self, name):
-        """A section of the sidebar, expanded."""
-        title = self.sidebar.locator(".jp-AccordionPanel-title", has_text=name)
+        """A section of the sidebar, opened in place of the one that was open."""
+        title = self.title(name)
         if title.get_attribute("aria-expanded") != "true":
             title.click()
         return self.sidebar.locator(f".jp-Skills-{name.lower()}")
@@ -217,6 +246,9 @@ class Lab:
 
     def save(self):
         self.editor.press("ControlOrMeta+s")
+
+    def save_notebook(self):
+        self.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
 
     def choose(self, command, *choices):
         """Run a command from the palette by keyboard, and answer its questions."""

@@ -22,15 +22,6 @@ groupByStatus(orders)""",
 ]
 
 
-def widen(lab, width):
-    box = lab.sidebar.bounding_box()
-    mouse = lab.page.mouse
-    mouse.move(box["x"] + box["width"] + 2, 400)
-    mouse.down()
-    mouse.move(box["x"] + width, 400)
-    mouse.up()
-
-
 def main(home):
     shop = home / "root/shop"
     litter = shutil.ignore_patterns("*.ipynb", "scratch", ".*")
@@ -39,7 +30,7 @@ def main(home):
         lab = Lab(browser, server, device_scale_factor=1.5).visit()
         lab.page.set_viewport_size({"width": 1440, "height": 1000})
         lab.page.add_style_tag(content="body { --jp-ui-font-family: Arial, sans-serif }")
-        widen(lab, 320)
+        lab.set_sidebar_width(320)
         lab.open(make_notebook(shop / "orders.ipynb", *CELLS))
         lab.command("notebook:run-all-cells")
         expect(lab.cells.last).to_contain_text("'paid': [")

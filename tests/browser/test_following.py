@@ -12,6 +12,13 @@ WITHOUT_THE_PACKAGE = (
     "import sys; sys.modules['jupyter_skills'] = None; "
     "from ipykernel import kernelapp; kernelapp.launch_new_instance()"
 )
+FLOOD = """\
+import time
+from jupyter_skills import current_workspace
+print("x" * 5_000_000, flush=True)
+current_workspace().load("winds")
+time.sleep(0.5)
+"""
 
 
 def test_switch_reload_second_tab_and_restart(lab, root, browser, server):
@@ -20,7 +27,7 @@ def test_switch_reload_second_tab_and_restart(lab, root, browser, server):
     expect(lab.sidebar).to_contain_text("Open a notebook")
     north = make_notebook(root / "north/north.ipynb")
     lab.open(north)
-    button(lab.expand("tides"), "Load").click()
+    button(lab.skill("tides"), "Load").click()
     expect(lab.skill("tides")).to_contain_text("loaded")
     lab.open(make_notebook(root / "south/south.ipynb"))
     expect(lab.sidebar.locator(".jp-Skills-name")).to_have_text(["winds"])
@@ -31,7 +38,7 @@ def test_switch_reload_second_tab_and_restart(lab, root, browser, server):
     expect(lab.skill("tides")).to_contain_text("loaded")
     other = Lab(browser, server).visit()
     other.open(north)
-    button(other.expand("tides"), "Unload").click()
+    button(other.skill("tides"), "Unload").click()
     expect(lab.skill("tides")).not_to_contain_text("loaded")
     comms = "[c.target_name for c in get_ipython().kernel.comm_manager.comms.values()]"
     expect(lab.run(f"{comms}.count('jupyter-skills') * 111")).to_contain_text("111")
@@ -45,8 +52,41 @@ def test_switch_reload_second_tab_and_restart(lab, root, browser, server):
         expect(tab.skill("tides")).not_to_contain_text("loaded")
     other.page.close()
 
-    lab.shut_down_kernels()
-    expect(lab.sidebar).to_contain_text("Select a Python kernel")
+    lab.command("kernelmenu:shutdown")
+    expect(lab.sidebar).to_contain_text("No kernel")
+    expect(lab.sidebar.locator(".jp-Skills-whose b")).to_contain_text("north")
+
+
+def test_it_stays_on_the_workspace_of_the_file_in_front(lab, root):
+    for side, name in {"a": "tides", "b": "winds"}.items():
+        make_skill(root / side / "proj/skills", name)
+        write(root, {f"{side}/proj/skills.yaml": ""})
+        lab.open(make_notebook(root / side / "proj/work.ipynb"))
+        expect(lab.skill(name)).to_be_visible()
+    whose = lab.sidebar.locator(".jp-Skills-whose b")
+    expect(whose).to_have_text(f"{root.name}/b/proj")
+    lab.command("docmanager:open", path=f"{root.name}/a/proj/skills/tides/SKILL.md")
+    expect(whose).to_have_text(f"{root.name}/a/proj")
+
+    lab.reload()
+    button(lab.sidebar, "New Skill…").click()
+    lab.dialog.get_by_label("Name").fill("waves")
+    button(lab.dialog, "Create").click()
+    expect(lab.skill("waves")).to_be_visible()
+    assert (root / "a/proj/skills/waves").is_dir()
+
+    # The server drops messages in a flood, and says so under a name of its own.
+    expect(lab.editor).to_contain_text("name: waves")
+    lab.open(root / "b/proj/work.ipynb")
+    expect(lab.skill("winds")).to_be_visible()
+    lab.sidebar.evaluate(
+        """panel => new MutationObserver(() => {
+            window.absence ??= panel.querySelector('.jp-Skills-absence')?.textContent;
+        }).observe(panel, { childList: true, subtree: true })"""
+    )
+    expect(lab.run(FLOOD)).to_contain_text("IOPub data rate exceeded")
+    expect(lab.skill("winds")).to_contain_text("loaded")
+    assert lab.page.evaluate("window.absence") is None
 
 
 def test_a_kernel_without_the_package_then_a_busy_one(lab, root, server):
@@ -63,6 +103,7 @@ def test_a_kernel_without_the_package_then_a_busy_one(lab, root, server):
 
     with lab.busy():
         expect(lab.sidebar).to_contain_text("Kernel busy")
+        expect(lab.sidebar).to_contain_text(root.name)
         make_skill(root / "skills", "tides")
         expect(lab.skill("tides")).to_be_visible()
     expect(lab.sidebar).not_to_contain_text("Kernel busy")

@@ -1,9 +1,11 @@
-"""Settling requests from the sidebar."""
+"""Settling requests, and what becomes of the runs that wait for them."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab import button, make_notebook
 from tests.support import manifest, write
+from tests.support.provider import serving
 
 CONFIG = """\
 sources:
@@ -14,72 +16,117 @@ subagents:
 permissions:
   - {operations: [write], paths: ["/skills/personal/**"], mode: interrupt}
 """
-AGENT = """\
-from jupyter_skills import current_workspace
-from jupyter_skills.testing import ScriptedModel, call
-write = call("write_file", file_path="/skills/personal/tides/SKILL.md", content={text!r})
-current_workspace().model = ScriptedModel([write, "The skill is saved."])
-"""
 
 
-def test_approve_one_and_reject_another(lab, root, ws):
+@pytest.fixture
+def provider(monkeypatch):
+    with serving(monkeypatch) as server:
+        yield server
+
+
+def ask(ws, name, **fields):
+    return ws.write(f"/skills/personal/{name}/SKILL.md", manifest(name, **fields))
+
+
+def test_only_what_was_read_is_approved(lab, root, ws):
     write(root, {"skills.yaml": CONFIG})
     lab.open(make_notebook(root / "requests.ipynb"))
-    expect(lab.sidebar).to_contain_text("The source 'team' is unavailable")
-    lab.run(f"%%skill_write /skills/personal/kept/SKILL.md\n{manifest('kept')}")
-    ws.write("/skills/personal/dropped/SKILL.md", manifest("dropped", body="<b>No</b>\n"))
+    expect(lab.sidebar.locator(".jp-Skills-origin")).to_contain_text("team is unavailable")
+    expect(lab.section("Skills")).to_contain_text("The source 'team' is unavailable")
+    ask(ws, "first")
+    ask(ws, "second")
     expect(lab.tab).to_have_attribute("data-requests", "2")
+    first, second = (lab.sidebar.get_by_role("article", name=n) for n in ("first", "second"))
 
-    dropped = lab.sidebar.get_by_role("article", name="dropped")
-    for fact in ("ada asks to write /skills/personal/dropped/SKILL.md", "rule 1", "+<b>No</b>"):
-        expect(dropped).to_contain_text(fact)
-    dropped.get_by_label("Reason for rejecting").fill("Too vague")
-    button(dropped, "Reject").click()
-    expect(lab.tab).to_have_attribute("data-requests", "1")
+    # The second slides under the pointer, and is clicked in the very frame in which it does.
+    second.scroll_into_view_if_needed()
+    expect(button(second, "Approve")).to_be_enabled()
+    first.evaluate(
+        """first => new MutationObserver((_, observer) => {
+            observer.disconnect();
+            document.querySelector('.jp-Skills-request [data-look=primary]').click();
+        }).observe(first.parentNode, { childList: true })"""
+    )
+    button(first, "Approve").dblclick()
+    expect(first).to_have_count(0)
+    expect(button(second, "Approve")).to_be_enabled()
+    assert [request.path for request in ws.pending] == ["/skills/personal/second/SKILL.md"]
 
-    kept = lab.sidebar.get_by_role("article", name="kept")
-    with lab.busy():
-        button(kept, "Approve").dblclick()
-        expect(kept).to_contain_text("Queued")
-        assert "kept" not in ws.skills
-    expect(lab.skill("kept")).to_be_visible()
-    expect(lab.tab).not_to_have_attribute("data-requests", "1")
-    expect(lab.dialog).to_have_count(0)
-
-    assert list(ws.skills) == ["kept"]
+    second.get_by_label("Reason for rejecting").fill("Too vague")
+    lab.page.keyboard.press("Enter")
+    expect(lab.skill("first")).to_be_visible()
     outcomes = {change.status: change.message for change in ws.history()}
     assert outcomes == {"applied": None, "rejected": "Too vague"}
-    history = lab.section("History").locator("summary")
-    expect(history.filter(has_text="dropped")).to_contain_text("rejected")
-    expect(history.filter(has_text="kept")).to_contain_text("write by ada")
 
+    ask(ws, "long", body="<b>A line</b>\n" * 60)
+    long = lab.sidebar.get_by_role("article", name="long")
+    for fact in ("ada asks to write /skills/personal/long/SKILL.md", "rule 1", "+<b>A line</b>"):
+        expect(long).to_contain_text(fact)
+    expect(button(long, "Reject")).to_be_enabled()
+    expect(button(long, "Approve")).to_be_in_viewport()
+    expect(button(long, "Approve")).to_be_disabled()
+    long.get_by_role("button", name="Read to the end").click()
+    long.locator(".jp-Skills-end").scroll_into_view_if_needed()
+    with lab.busy():
+        button(long, "Approve").click()
+        expect(long).to_contain_text("Queued")
+        assert "long" not in ws.skills
+    expect(lab.skill("long")).to_be_visible()
 
-def test_approve_an_agents_write_and_see_the_run_finish(lab, root, ws):
-    write(root, {"skills.yaml": CONFIG})
-    lab.open(make_notebook(root / "agent.ipynb"))
-    lab.run(AGENT.format(text=manifest("tides")))
-    trace = lab.run("%%skill_agent\nKeep what you learned about tides.")
-    expect(trace).to_contain_text("Paused")
-    request = lab.sidebar.get_by_role("article")
-    expect(request).to_contain_text(
-        "ada's agent main asks to write /skills/personal/tides/SKILL.md"
-    )
-    button(request, "Approve").click()
-    expect(trace).to_contain_text("The skill is saved.")
-    expect(trace).to_contain_text("Finished")
-    assert ws.read("/skills/personal/tides/SKILL.md") == manifest("tides")
+    request = ask(ws, "chosen", body="Shown first.\n")
+    expect(lab.tab).to_have_attribute("data-requests", "1")
+    lab.choose("Approve Skill Request", f"ada: write {request.path} ({request.id})")
+    expect(lab.dialog).to_contain_text("+Shown first.")
+    button(lab.dialog, "Approve").click()
+    expect(lab.skill("chosen")).to_be_visible()
+
+    history = lab.section("History")
+    expect(history.locator("summary", has_text="second")).to_contain_text("rejected")
+    history.locator("summary", has_text="chosen").click()
+    button(history, "Restore").click()
+    expect(lab.dialog).to_contain_text("-Shown first.")
+    button(lab.dialog, "Restore").click()
+    expect(history).to_contain_text("restore by ada")
+    assert list(ws.skills) == ["first", "long"]
 
     agents = lab.section("Agents")
-    expect(agents).to_contain_text("general-purpose sees 1 skill")
+    expect(agents).to_contain_text("general-purpose sees 2 skills")
     agents.get_by_text("reviewer").click()
-    agents.get_by_text("Does not see 1 skill").click()
-    expect(agents).to_contain_text("/skills/personal/tides: not named")
+    agents.get_by_text("Does not see 2 skills").click()
+    expect(agents).to_contain_text("/skills/personal/first: not named")
 
-    context = lab.section("Context")
-    expect(context).to_contain_text("Estimate")
-    button(context, "Measure").click()
-    expect(context).to_contain_text("Request of main")
-    context.get_by_text("Skill list: the text").click()
-    expect(context.locator("pre")).to_contain_text("/skills/personal/tides/SKILL.md")
-    lab.run("%load_skill tides")
-    expect(context).to_contain_text("Estimate")
+
+def test_a_paused_run_ends_in_its_cell(lab, root, ws, provider):
+    model = f'model: {{name: "openai:m", base_url: "{provider.url}", api_key: unused}}\n'
+    write(root, {"skills.yaml": CONFIG + model, "AGENTS.md": "Answer in French."})
+    for name in ("tides", "winds"):
+        args = {"file_path": f"/skills/personal/{name}/SKILL.md", "content": manifest(name)}
+        provider.replies += [{"name": "write_file", "args": args}, f"Saved {name}."]
+    lab.open(make_notebook(root / "agent.ipynb"))
+    trace = lab.run("%%skill_agent\nKeep what you learned about tides.")
+    expect(trace).to_contain_text("Paused")
+    expect(lab.sidebar.get_by_role("article")).to_contain_text("ada's agent main asks to write")
+    counted = lab.section("Context").get_by_role("row", name="Provider’s count")
+    expect(counted.get_by_role("cell")).to_have_text("100")
+    expect(counted).not_to_contain_text("changed since")
+    write(root, {"AGENTS.md": "Answer in German."})
+    expect(counted).to_contain_text("changed since")
+
+    lab.save_notebook()
+    lab.reload()
+    button(lab.sidebar, "Approve").click()
+    expect(trace).to_contain_text("Saved tides.")
+    expect(trace).to_contain_text("Finished")
+    expect(trace).not_to_contain_text("Paused")
+
+    # Somebody else approves, and then the kernel is lost.
+    trace = lab.run("%%skill_agent\nKeep what you learned about winds.")
+    expect(trace).to_contain_text("Paused")
+    ws.approve(ws.pending[0].id)
+    expect(trace).to_contain_text("Press Resume")
+    expect(button(lab.sidebar, "Resume")).to_be_visible()
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    button(lab.sidebar, "Resume").click()
+    expect(trace).to_contain_text("Saved winds.")
+    expect(lab.cells.last).to_contain_text("Finished")
+    expect(button(lab.sidebar, "Resume")).to_be_hidden()

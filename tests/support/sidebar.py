@@ -9,7 +9,7 @@ class Sidebar:
         self.comm_id = uuid.uuid4().hex
         self.state = {}
         self.updates = []
-        """The names of the parts in each update so far."""
+        """The names of the parts, and the paths of the rows, in each update so far."""
         self._answers = {}
         self._send("comm_open", {"kind": "hello", "server_root": str(server_root)})
         self.until(lambda state: state)
@@ -25,7 +25,9 @@ class Sidebar:
                 self._answers[data["call"]] = data
             else:
                 self.state |= data["parts"]
-                self.updates.append(set(data["parts"]))
+                rows = {row["path"]: row for row in data.get("rows", ())}
+                self.state["skills"] = [rows.get(row["path"], row) for row in self.state["skills"]]
+                self.updates.append({*data["parts"], *rows})
 
     def call(self, method, workspace=None, **params):
         """Return the kernel's whole answer."""

@@ -9,8 +9,8 @@ from typing import Any, Literal
 from jupyter_skills.agent.reporting.estimate import (
     LARGE_MEMORY_TOKENS,
     Cost,
-    estimate,
     estimate_tokens,
+    memory_costs,
 )
 from jupyter_skills.agent.specs import MAIN, find_agent
 from jupyter_skills.commands.result import Result
@@ -97,7 +97,7 @@ def measure(workspace: Workspace, agent: str = MAIN) -> ContextReport:
     request = workspace.agents.capture(agent)
     skills = workspace.agent_view(find_agent(workspace, agent).prefixes).catalog().values()
     loaded = workspace.loaded if agent == MAIN else ()
-    memory = estimate(workspace.library, ()).memory if agent == MAIN else []
+    memory = memory_costs(workspace.library) if agent == MAIN else []
     sent = [
         Part(label, "loaded" if label == "Loaded skills" else "always", estimate_tokens(text), text)
         for label, text in request.system

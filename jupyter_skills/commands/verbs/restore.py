@@ -22,7 +22,7 @@ def run(workspace: Workspace, args: Namespace) -> Result:
     return propose(workspace, args.which).result(dry_run=args.dry_run, force=args.force)
 
 
-def propose(workspace: Workspace, which: str) -> Proposal:
+def propose(workspace: Workspace, which: str) -> "Restoring":
     return Restoring(workspace.undo, workspace.undo.plan(which))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from comm.base_comm import BaseComm
 
 from jupyter_skills.errors import ConflictError, SkillError
+from jupyter_skills.notebook.runs import started_runs
 from jupyter_skills.notebook.sidebar.protocol import (
     CallMessage,
     FailureMessage,
@@ -48,6 +49,8 @@ class Connection:
         data: ToKernel = message["content"]["data"]
         if data["kind"] == "hello":
             self._publisher.greet(data["server_root"])
+            if runs := started_runs():
+                runs.redraw()
         else:
             self._send(self._answer(data))
 

@@ -43,6 +43,13 @@ class Places:
             paths.append(f"/{name}")
         return Place(path=paths[0] if paths else None, served=self.served(file))
 
+    def label(self) -> str:
+        """The workspace's path on the server, or else its whole path, which no other shares."""
+        served = self.served(self._root)
+        if served is None and self._root.is_relative_to(Path.home()):
+            return f"~/{self._root.relative_to(Path.home()).as_posix()}"
+        return self._root.as_posix() if served is None else served or f"{self._root.name}/"
+
     def problem(self, problem: errors.Problem, home: SkillLocation | None = None) -> ProblemView:
         """A problem with the way to its file, which may be one of the skill at `home`."""
         name = relative(problem.path, home.location.removesuffix(".")) if home else None

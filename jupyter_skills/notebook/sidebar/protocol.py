@@ -1,7 +1,7 @@
 """The messages on the comm. `labextension/src/protocol.ts` is generated from them and the calls.
 
 A page says hello and is sent the whole state. From then on every page is sent the parts of it
-that change. A call is answered after the update that it caused.
+that change, or only the rows of a few skills. A call is answered after the update that it caused.
 """
 
 import json
@@ -13,10 +13,13 @@ from jupyter_skills.changes.rules import Rule
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.facts import SkillFacts, SourceFacts
 from jupyter_skills.commands.verbs.agents import AgentFacts
+from jupyter_skills.distribution.forks import ForkState
 
-PROTOCOL = 2
+PROTOCOL = 3
 """The server and the kernel may be installed apart. Raise this when a message changes."""
 MAX_EDIT_BYTES = 2**20
+RUN_KEY = "jupyter_skills_run"
+"""Where the metadata of a run's output has its `RunMark`."""
 
 
 class HelloMessage(TypedDict):
@@ -41,6 +44,8 @@ class WholeMessage(TypedDict):
 class UpdateMessage(TypedDict):
     kind: Literal["update"]
     parts: dict[str, Any]
+    rows: list[Any]
+    """Rows of the part `skills`, each of which replaces the one with its path."""
 
 
 class ReplyMessage(TypedDict):
@@ -58,6 +63,17 @@ class FailureMessage(TypedDict):
 
 ToKernel = HelloMessage | CallMessage
 FromKernel = WholeMessage | UpdateMessage | ReplyMessage | FailureMessage
+
+
+class RunMark(TypedDict):
+    """By this a page finds a run's output again after a reload."""
+
+    conversation: str
+    status: str
+    cell: str | None
+    """The id of the cell that began the run, or resumed it."""
+    began: float
+    resumed: bool
 
 
 class Place(TypedDict):
@@ -79,6 +95,10 @@ class ProblemView(TypedDict):
 class WorkspaceFacts(TypedDict):
     id: str
     root: str
+    label: str
+    """Its name, with as much of its path as tells it from every other workspace."""
+    served: str | None
+    """The server's path of its root."""
     user: str
     config: str | None
     """The server's path of `skills.yaml`."""
@@ -90,52 +110,74 @@ class SourceRow(SourceFacts):
     problems: list[ProblemView]
 
 
+class TestsTag(TypedDict):
+    ok: bool
+    summary: str
+    stale: bool
+    """Whether the skill has changed since."""
+
+
 @dataclass(frozen=True)
 class SkillRow(SkillFacts):
     served: str | None
     manifest: str
     broken: bool
     problems: list[ProblemView]
-
-
-class ExportView(TypedDict):
-    signature: str
-    summary: str
-
-
-@dataclass
-class Details:
-    files: list[str]
-    problems: list[ProblemView]
-    exports: list[ExportView] = field(default_factory=list)
-    import_line: str | None = None
-    scripts: dict[str, str] = field(default_factory=dict)
-    """For each script, the line that runs it."""
-    untrusted: list[str] = field(default_factory=list)
-    has_tests: bool = False
-    failures: list[ProblemView] = field(default_factory=list)
-    """Those of the last run of its tests."""
-
-
-class Tests(TypedDict):
-    ok: bool
-    summary: str
+    """Those that `check` finds; until it has looked, those of the `SKILL.md`."""
+    tests: TestsTag | None
+    fork: ForkState | None
+    """How it stands to the original that it shadows."""
 
 
 @dataclass
 class ContextPart:
     label: str
-    when: Literal["always", "loaded", "on demand"]
     tokens: int
     text: str | None = None
 
 
 @dataclass
+class ContextCost:
+    """What one skill or one memory file adds to every request."""
+
+    name: str
+    path: str
+    kind: Literal["skill", "loaded", "memory"]
+    tokens: int
+
+
+@dataclass
+class ProviderCount:
+    """What a provider counted in the first request of an agent's last run."""
+
+    tokens: int
+    model: str
+    stale: bool
+    """Whether the agent's context has changed since."""
+
+
+@dataclass
 class ContextView:
-    parts: list[ContextPart]
-    measured: str | None = None
-    """The agent whose request was captured, or None for an estimate."""
-    notes: list[str] = field(default_factory=list)
+    """What one agent is sent with every request, in estimated tokens."""
+
+    total: int | None = None
+    """None until all the parts are known."""
+    parts: list[ContextPart] = field(default_factory=list)
+    costs: list[ContextCost] = field(default_factory=list)
+    unsent: int = 0
+    """The instructions that the agent reads only on demand."""
+    measured: bool = False
+    """Whether the parts are those of a captured request, with their text."""
+    counted: ProviderCount | None = None
+    problem: str | None = None
+
+
+class PausedView(TypedDict):
+    """A paused run whose requests are all settled."""
+
+    conversation: str
+    agent: str
+    prompt: str
 
 
 class SandboxView(TypedDict):
@@ -154,12 +196,14 @@ class State:
     """False while `skills.yaml` is wrong, which leaves the other parts empty."""
     sources: list[SourceRow] = field(default_factory=list)
     skills: list[SkillRow] = field(default_factory=list)
-    details: dict[str, Details] = field(default_factory=dict)
-    tests: dict[str, Tests] = field(default_factory=dict)
-    context: ContextView | None = None
+    unchecked: int = 0
+    """How many skills `check` has not looked at."""
+    context: dict[str, ContextView] = field(default_factory=dict)
+    """By agent."""
     rules: list[Rule] = field(default_factory=list)
     sandbox: SandboxView | None = None
     requests: list[ChangeFacts] = field(default_factory=list)
+    resumable: list[PausedView] = field(default_factory=list)
     history: list[ChangeFacts] = field(default_factory=list)
     agents: list[AgentFacts] = field(default_factory=list)
 

@@ -1,30 +1,29 @@
 """The sources and the skills, as the sidebar lists them."""
 
-import shlex
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Iterable
 
 from jupyter_skills import errors
-from jupyter_skills.authoring.check.checker import Checker
-from jupyter_skills.authoring.testing.files import has_tests
+from jupyter_skills.authoring.testing.results import last_result
 from jupyter_skills.commands.facts import Facts
-from jupyter_skills.commands.verbs.show import describe
-from jupyter_skills.interpreter.exports import import_line
+from jupyter_skills.distribution.forks import fork_status
 from jupyter_skills.notebook.sidebar import protocol
+from jupyter_skills.notebook.sidebar.findings import Findings
 from jupyter_skills.notebook.sidebar.places import Places
-from jupyter_skills.sandbox.scripts import list_scripts
 from jupyter_skills.skill.model import BrokenSkill, Skill, SkillLocation
 from jupyter_skills.sources.paths import within
 from jupyter_skills.workspace import Workspace
+
+Rows = dict[str, tuple[Skill | BrokenSkill, protocol.SkillRow]]
+"""By path, each skill with the row that was made from it."""
 
 
 class SkillList:
     """Describes a workspace's skills as they are at one moment."""
 
-    def __init__(self, workspace: Workspace, places: Places) -> None:
+    def __init__(self, workspace: Workspace, places: Places, findings: Findings) -> None:
         self._workspace = workspace
         self._places = places
+        self._findings = findings
         self._facts = Facts(workspace)
         self.catalog = self._facts.catalog
         self.strays = list(self.catalog.source_problems)
@@ -37,34 +36,42 @@ class SkillList:
             problems = self._problems(own)
             self.sources[source.name] = protocol.SourceRow(**vars(source), problems=problems)
 
-    def rows(self) -> list[protocol.SkillRow]:
-        """Every skill: those that do not load first, and then the others by name."""
-        skills = sorted(self.catalog.all, key=lambda skill: skill.name)
-        return [*map(self._broken_row, self.catalog.broken), *map(self._row, skills)]
+    def rows(self, known: Rows) -> Rows:
+        """Every skill: those that do not load first, and then the others by name.
 
-    def details(self, paths: Iterable[str]) -> dict[str, protocol.Details]:
-        """More about those of the skills at `paths` that still exist."""
-        skills: list[Skill | BrokenSkill] = [*self.catalog.all, *self.catalog.broken]
-        wanted = set(paths)
-        details = {}
+        A skill whose `SKILL.md` is unchanged keeps the row that it has in `known`.
+        """
+        rows: Rows = {}
+        skills: list[Skill | BrokenSkill] = [*self.catalog.broken]
+        skills += sorted(self.catalog.all, key=lambda skill: skill.name)
         for skill in skills:
-            if skill.home.path in wanted:
-                with suppress(errors.SkillError):  # it is going; the next look leaves it out
-                    details[skill.home.path] = self._details(skill)
-        return details
-
-    @cached_property
-    def _checker(self) -> Checker:
-        return Checker(self._workspace, self.catalog)
+            old = known.get(path := skill.home.path)
+            if old and old[0] is skill:
+                rows[path] = old
+            elif isinstance(skill, Skill):
+                rows[path] = skill, self._row(skill)
+            else:
+                rows[path] = skill, self._broken_row(skill)
+        return rows
 
     def _row(self, skill: Skill) -> protocol.SkillRow:
+        problems = self._findings.problems.get(skill.path, self.catalog.problems_of(skill))
+        fork = fork_status(self._workspace, skill) if self.catalog.shadows(skill) else None
         return protocol.SkillRow(
             **vars(self._facts.skill(skill)),
             served=self._places.served(skill.home.folder),
             manifest=skill.home.manifest,
             broken=False,
-            problems=self._problems(self.catalog.problems_of(skill), skill.home),
+            problems=self._problems(problems, skill.home),
+            tests=self._tests(skill),
+            fork=fork.state if fork else None,
         )
+
+    def _tests(self, skill: Skill) -> protocol.TestsTag | None:
+        last = last_result(self._workspace, skill)
+        if last is None:
+            return None
+        return {"ok": last.result.ok, "summary": last.result.summary, "stale": not last.is_current}
 
     def _broken_row(self, skill: BrokenSkill) -> protocol.SkillRow:
         home = skill.home
@@ -85,30 +92,9 @@ class SkillList:
             manifest=home.manifest,
             broken=True,
             problems=self._problems(skill.problems, home),
+            tests=None,
+            fork=None,
         )
-
-    def _details(self, skill: Skill | BrokenSkill) -> protocol.Details:
-        problems = self._problems(self._checker.check(skill).problems, skill.home)
-        if isinstance(skill, BrokenSkill):
-            return protocol.Details(list(skill.home.files.fingerprints()), problems)
-        shown = describe(self._workspace, skill)
-        return protocol.Details(
-            files=shown.files,
-            problems=problems,
-            exports=[{"signature": e.signature, "summary": e.summary} for e in shown.exports],
-            import_line=import_line(skill, self._workspace),
-            scripts={s: f"%skill_run {shlex.join([skill.name, s])}" for s in list_scripts(skill)},
-            untrusted=shown.untrusted,
-            has_tests=has_tests(skill),
-            failures=self._problems(self._failures(skill), skill.home),
-        )
-
-    def _failures(self, skill: Skill) -> Iterator[errors.Problem]:
-        _, outcome = self._workspace.test_results.get(skill.path, (None, None))
-        for case in outcome.cases if outcome else ():
-            if case.outcome in ("failed", "error"):
-                path = case.path or skill.home.location
-                yield errors.Problem(path, case.line, case.name, "error", case.message)
 
     def _problems(
         self, problems: Iterable[errors.Problem], home: SkillLocation | None = None

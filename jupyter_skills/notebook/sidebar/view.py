@@ -1,37 +1,41 @@
 """One workspace as the sidebar sees it."""
 
 import hashlib
-from collections import deque
-from collections.abc import Hashable
+import logging
+from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from jupyter_skills.changes.change import Change
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.verbs.agents import tree
-from jupyter_skills.errors import Problem, SkillError
-from jupyter_skills.notebook.sidebar import context, protocol
+from jupyter_skills.errors import Problem, SkillError, logging_suppress
+from jupyter_skills.notebook.runs import started_runs
+from jupyter_skills.notebook.sidebar import protocol
+from jupyter_skills.notebook.sidebar.context.costs import ContextCosts
+from jupyter_skills.notebook.sidebar.findings import Findings
 from jupyter_skills.notebook.sidebar.places import Places
-from jupyter_skills.notebook.sidebar.skills import SkillList
+from jupyter_skills.notebook.sidebar.skills import Rows, SkillList
 from jupyter_skills.sources.state import CONFIG
 from jupyter_skills.workspace import Workspace
 
 HISTORY_LENGTH = 10
-MAX_INSPECTED = 4
-"""How many skills have their details kept fresh. A page has one open at a time."""
+
+_log = logging.getLogger(__name__)
 
 
 class WorkspaceView:
-    """Builds the state, and holds the little that only the sidebar knows."""
+    """Builds the state. It calls `changed` when work in the background has added to that."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, changed: Callable[[], None] = lambda: None) -> None:
         self.workspace = workspace
         digest = hashlib.sha256(repr((workspace.root, workspace.user)).encode()).hexdigest()
         self.id = digest[:8]
         """Names the workspace in the paths of open editors, which outlive any one kernel."""
         self.places = Places(workspace.root, "")
         """How the browser reaches the files, once a page has named the server's root."""
-        self.inspected: deque[str] = deque(maxlen=MAX_INSPECTED)
-        self._measurement: tuple[object, protocol.ContextView] | None = None
+        self.findings = Findings(workspace, changed)
+        self._costs = ContextCosts(workspace, changed)
+        self._rows: Rows = {}
         self._changes: dict[tuple[str, str], ChangeFacts] = {}
 
     def folders(self) -> dict[Path, Hashable]:
@@ -45,17 +49,28 @@ class WorkspaceView:
 
     def revision(self) -> object:
         """A cheap token for all that no watch on the folders shows."""
+        workspace = self.workspace
         try:
-            library = self.workspace.library
+            library = workspace.library
             memory = [library.memory.fingerprint(name) for name in library.memory.names]
-            return self.workspace.config, library.revision(), memory, self.folders()
+            files = workspace.config, library.revision(), memory, self.folders()
+            agent = id(workspace.model), [id(tool) for tool in workspace.tools]
+            runs = workspace.agents.paused.revision(), _is_resuming(), self._costs.revision()
+            return files, agent, runs
         except (SkillError, OSError) as error:
             return str(error)
 
-    def measure(self, agent: str) -> None:
-        """Show an agent's real request in place of the estimate, until it would differ."""
-        basis = self._basis(context.estimated(self.workspace))
-        self._measurement = basis, context.measured(self.workspace, agent)
+    def rows(self) -> list[protocol.SkillRow] | None:
+        """The skills as they are now, made quickly: only an edited or rechecked one is described.
+
+        None if that needs the whole state.
+        """
+        for path in self.findings.take_news():
+            self._rows.pop(path, None)
+        with logging_suppress(_log, "The rows wait for the whole state", Exception):
+            self._rows = SkillList(self.workspace, self.places, self.findings).rows(self._rows)
+            return [row for _, row in self._rows.values()]
+        return None
 
     def state(self, problems: list[Problem]) -> protocol.State:
         """The state as it is now. `problems` are those of the sidebar itself."""
@@ -66,11 +81,15 @@ class WorkspaceView:
             problem = Problem(error.path or CONFIG, error.line, "config", "error", error.message)
         except Exception as error:  # shown, because this thread has no cell to fail
             problem = Problem(workspace.root.name, None, "internal", "error", repr(error))
+        self._rows = {}
         return protocol.State(self._origin(places, [problem]))
 
     def _usable_state(self, places: Places, problems: list[Problem]) -> protocol.State:
         workspace = self.workspace
-        skills = SkillList(workspace, places)
+        skills = SkillList(workspace, places, self.findings)
+        self.findings.follow(skills.catalog)
+        self._rows = skills.rows({})
+        resumable = self._resumable(problems)
         problems = [*problems, *skills.strays, *workspace.library.memory_problems()]
         sandbox = workspace.sandboxes.status()
         pending, history = workspace.pending, workspace.history(limit=HISTORY_LENGTH)
@@ -82,37 +101,42 @@ class WorkspaceView:
             workspace=self._origin(places, problems),
             usable=True,
             sources=list(skills.sources.values()),
-            skills=skills.rows(),
-            details=skills.details(self.inspected.copy()),
-            tests={
-                outcome.skill: protocol.Tests(ok=outcome.ok, summary=outcome.summary)
-                for _, outcome in workspace.test_results.copy().values()
-            },
-            context=self._context(),
+            skills=[row for _, row in self._rows.values()],
+            unchecked=self.findings.unchecked,
+            context=self._costs.views(),
             rules=list(workspace.library.rules),
             sandbox=protocol.SandboxView(summary=sandbox.describe(), problem=sandbox.problem),
             requests=[change for change in changes if change.status == "pending"],
+            resumable=resumable,
             history=[change for change in changes if change.status != "pending"],
             agents=tree(workspace).agents,
         )
 
-    def _context(self) -> protocol.ContextView:
-        estimate = context.estimated(self.workspace)
-        if self._measurement and self._measurement[0] != self._basis(estimate):
-            self._measurement = None
-        return self._measurement[1] if self._measurement else estimate
-
-    def _basis(self, estimate: protocol.ContextView) -> object:
-        """What a measurement depends on."""
-        workspace = self.workspace
-        agent = id(workspace.model), [id(tool) for tool in workspace.tools]
-        return estimate, workspace.skills, workspace.loaded, workspace.config, agent
+    def _resumable(self, problems: list[Problem]) -> list[protocol.PausedView]:
+        """The runs that only wait to be resumed. One that cannot be read adds to `problems`."""
+        if _is_resuming():
+            return []
+        agents = self.workspace.agents
+        try:
+            traces = [run.trace for run in agents.paused.all()]
+            idle = (t for t in traces if not agents.is_running(t.conversation))
+            return [
+                {"conversation": t.conversation, "agent": t.agent, "prompt": t.prompt[:200]}
+                for t in idle
+                if not agents.waits_for(t)
+            ]
+        except SkillError as error:
+            path = error.path or self.workspace.root.name
+            problems.append(Problem(path, None, "paused-run", "warning", error.message))
+            return []
 
     def _origin(self, places: Places, problems: list[Problem]) -> protocol.WorkspaceFacts:
         config = self.workspace.root / CONFIG
         return protocol.WorkspaceFacts(
             id=self.id,
             root=str(self.workspace.root),
+            label=places.label(),
+            served=places.served(self.workspace.root),
             user=self.workspace.user,
             config=places.served(config) if config.is_file() else None,
             problems=[places.problem(problem) for problem in problems],
@@ -125,3 +149,8 @@ class WorkspaceView:
             key: self._changes.get(key) or ChangeFacts.of(change) for key, change in keyed.items()
         }
         return list(self._changes.values())
+
+
+def _is_resuming() -> bool:
+    runs = started_runs()
+    return runs is not None and runs.is_resuming

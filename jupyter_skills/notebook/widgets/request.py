@@ -53,7 +53,9 @@ class RequestCard:
     def _draw(self, request: Change) -> None:
         self._body.value = render("request.html", change=ChangeFacts.of(request), static=False)
         if request.status != "pending":
-            self.widget.children = [self._body]
+            # They keep their room, so that a second click cannot land on the card below.
+            self._controls.layout.visibility = "hidden"
+            self._error.value = ""
             self._unsubscribe()
 
 

@@ -38,12 +38,13 @@ export function readMode(skill: ISkillRow): Mode {
 }
 
 interface IActionProps {
-  action: () => Promise<unknown>;
+  action: () => Promise<unknown> | void;
   /** `link` is for an action in running text. */
   look?: 'plain' | 'primary' | 'link';
   /** Names the action for a screen reader, where its text alone would not. */
   label?: string;
   waiting?: boolean;
+  tabIndex?: number;
 }
 
 /** A button. One that waits is not `disabled`, which would take the keyboard's focus from it. */
@@ -51,7 +52,10 @@ export function Action(props: React.PropsWithChildren<IActionProps>) {
   const shared = {
     'aria-label': props.label,
     'aria-disabled': props.waiting,
-    onClick: () => props.waiting || report(props.action()),
+    // The second click of a double click may land on whatever has taken the first's place.
+    onClick: ({ detail }: React.MouseEvent) =>
+      props.waiting || detail > 1 || report(Promise.resolve(props.action())),
+    tabIndex: props.tabIndex,
     children: props.children
   };
   return props.look === 'link' ? (
@@ -94,13 +98,9 @@ export function Fold(props: {
   );
 }
 
-/** Text as it is, in a box that the keyboard can scroll. */
+/** Text as it is, in a box. */
 export function Verbatim(props: React.PropsWithChildren) {
-  return (
-    <pre className="jp-Skills-verbatim" tabIndex={0}>
-      {props.children}
-    </pre>
-  );
+  return <pre className="jp-Skills-verbatim">{props.children}</pre>;
 }
 
 /** A message, with what it has in backticks set as code. */
@@ -108,6 +108,13 @@ export function Prose({ children }: { children: string }): React.ReactNode {
   return children
     .split(/`([^`\n]+)`/)
     .map((text, index) => (index % 2 ? <code key={index}>{text}</code> : text));
+}
+
+/** The problems of the sources that cannot be read, in whose sections something may be missing. */
+export function gaps({ workspace }: IState): IProblemView[] {
+  return workspace.problems.filter(
+    ({ code }) => code === 'source-unavailable' || code === 'renamed-source'
+  );
 }
 
 export function Problems(props: {

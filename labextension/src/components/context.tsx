@@ -1,99 +1,175 @@
 import { HTMLSelect } from '@jupyterlab/ui-components';
 import React, { useState } from 'react';
 
-import { IContextPart } from '../protocol';
-import { Action, Fold, ISectionProps, Progress, Verbatim } from './common';
+import { IContextCost, IContextPart, IProviderCount } from '../protocol';
+import {
+  Action,
+  Fold,
+  ISectionProps,
+  plural,
+  Progress,
+  Prose,
+  Tag,
+  Verbatim
+} from './common';
 
-/** A part has the same colour in the estimate and in a measured request. */
-function colourOf({ label, when }: IContextPart): string {
-  return when === 'always' ? label.split(' ')[0].toLowerCase() : when;
-}
+const COSTS_AT_FIRST = 8;
 
-/** What an agent is told, as a bar and as a table: estimated, or as last measured. */
-export function Context({ state, model, actions }: ISectionProps) {
-  const { measured, parts, notes } = state.context!;
-  const [chosen, setChosen] = useState('');
-  const agents = state.agents.map(({ name }) => name);
-  const agent = agents.includes(chosen) ? chosen : 'main';
-  const sent = parts
-    .filter(part => part.when !== 'on demand')
-    .reduce((sum, part) => sum + part.tokens, 0);
-  const swatch = (index: number) => ({
-    className: 'jp-Skills-swatch',
-    'data-colour': colourOf(parts[index])
-  });
-
+/** What the chosen agent is sent with every request: in all, by part, and by skill and file. */
+export function Context(props: ISectionProps) {
+  const { state, model, actions } = props;
+  const { agent } = model;
+  const { total, parts, costs, unsent, measured, counted, problem } =
+    state.context[agent];
   return (
     <>
       <div className="jp-Skills-line">
+        <HTMLSelect
+          aria-label="Agent"
+          value={agent}
+          options={Object.keys(state.context)}
+          onChange={event => (model.agent = event.target.value)}
+        />
         <Action
           waiting={model.progress('measure') !== null}
           action={() => actions.measure(agent)}
         >
           Measure
         </Action>
-        <HTMLSelect
-          aria-label="Agent to measure"
-          value={agent}
-          options={agents}
-          onChange={event => setChosen(event.target.value)}
-        />
         <Progress model={model} subject="measure" />
       </div>
-      <div className="jp-Skills-bar" aria-hidden>
-        {parts.map(({ label, tokens }, index) =>
-          tokens ? (
-            <span
-              key={index}
-              title={label}
-              style={{ flexGrow: tokens }}
-              {...swatch(index)}
-            />
-          ) : null
-        )}
-      </div>
-      <table>
-        <thead>
-          <tr>
-            <th>{measured ? `Request of ${measured}` : 'Estimate'}</th>
-            <th>Sent</th>
-            <th title="Estimated from the text; a model's own count differs">
-              ≈&nbsp;Tokens
-            </th>
-          </tr>
-        </thead>
+      {problem && (
+        <p className="jp-Skills-problem" data-severity="error">
+          <Prose>{problem}</Prose>
+        </p>
+      )}
+      <table className="jp-Skills-totals" aria-label="Tokens">
         <tbody>
-          {parts.map(({ label, when, tokens }, index) => (
-            <tr key={index}>
-              <th scope="row">
-                <span {...swatch(index)} /> {label}
-              </th>
-              <td className="jp-Skills-muted">{when}</td>
-              <td>{tokens.toLocaleString()}</td>
-            </tr>
-          ))}
-        </tbody>
-        <tfoot>
           <tr>
-            <th scope="row" colSpan={2}>
-              In every request
-            </th>
-            <td>{sent.toLocaleString()}</td>
+            <th scope="row">In every request</th>
+            <td>
+              {total
+                ? `≈ ${total.toLocaleString()}`
+                : problem
+                  ? 'unknown'
+                  : 'Counting…'}
+            </td>
           </tr>
-        </tfoot>
+          {counted && <Counted {...counted} />}
+        </tbody>
       </table>
-      {parts.map(({ label, text }, index) =>
+      {parts.length > 0 && (
+        <Parts
+          heading={measured ? `Request of ${agent}` : `Estimate for ${agent}`}
+          parts={parts}
+        />
+      )}
+      {costs.length > 0 && <Costs costs={costs} {...props} />}
+      {unsent > 0 && (
+        <p className="jp-Skills-muted">
+          The agent reads about {plural(unsent, 'more token')} of skills’
+          instructions only on demand.
+        </p>
+      )}
+      {parts.map(({ label, text }) =>
         text ? (
-          <Fold key={index} summary={`${label}: the text`}>
+          <Fold key={label} summary={`${label}: the text`}>
             {() => <Verbatim>{text}</Verbatim>}
           </Fold>
         ) : null
       )}
-      {notes.map(note => (
-        <p key={note} className="jp-Skills-muted">
-          {note}
-        </p>
-      ))}
     </>
+  );
+}
+
+function Counted({ tokens, model, stale }: IProviderCount) {
+  return (
+    <tr>
+      <th scope="row">
+        Provider’s count {stale && <Tag tone="warning">changed since</Tag>}
+        <span className="jp-Skills-byline jp-Skills-muted">
+          {model}, in the last run’s first request, with the conversation
+        </span>
+      </th>
+      <td>{tokens.toLocaleString()}</td>
+    </tr>
+  );
+}
+
+function Parts({ heading, parts }: { heading: string; parts: IContextPart[] }) {
+  const swatch = (label: string) => ({
+    className: 'jp-Skills-swatch',
+    'data-colour': label.split(' ')[0].toLowerCase()
+  });
+  return (
+    <>
+      <div className="jp-Skills-bar" aria-hidden>
+        {parts.map(({ label, tokens }) => (
+          <span
+            key={label}
+            title={label}
+            style={{ flexGrow: tokens }}
+            {...swatch(label)}
+          />
+        ))}
+      </div>
+      <Figures heading={heading}>
+        {parts.map(({ label, tokens }) => (
+          <tr key={label}>
+            <th scope="row">
+              <span {...swatch(label)} /> {label}
+            </th>
+            <td>{tokens.toLocaleString()}</td>
+          </tr>
+        ))}
+      </Figures>
+    </>
+  );
+}
+
+function Costs({ costs, actions }: ISectionProps & { costs: IContextCost[] }) {
+  const [limit, setLimit] = useState(COSTS_AT_FIRST);
+  const open = ({ kind, name, path }: IContextCost) =>
+    kind === 'memory'
+      ? actions.open({ path, served: null })
+      : actions.openSkill({ name, path });
+  return (
+    <>
+      <Figures heading="By skill and memory file">
+        {costs.slice(0, limit).map(cost => (
+          <tr key={cost.path}>
+            <th scope="row">
+              <Action look="link" action={() => open(cost)}>
+                {cost.name}
+              </Action>{' '}
+              {cost.kind === 'loaded' && <Tag tone="brand">loaded</Tag>}
+              {cost.kind === 'memory' && <Tag>memory</Tag>}
+            </th>
+            <td>{cost.tokens.toLocaleString()}</td>
+          </tr>
+        ))}
+      </Figures>
+      {costs.length > limit && (
+        <Action look="link" action={() => setLimit(Infinity)}>
+          Show all {costs.length.toLocaleString()}
+        </Action>
+      )}
+    </>
+  );
+}
+
+function Figures(props: React.PropsWithChildren<{ heading: string }>) {
+  return (
+    <table aria-label={props.heading}>
+      <thead>
+        <tr>
+          <th>{props.heading}</th>
+          <th title="Estimated from the text; a model's own count differs">
+            ≈&nbsp;Tokens
+          </th>
+        </tr>
+      </thead>
+      <tbody>{props.children}</tbody>
+    </table>
   );
 }

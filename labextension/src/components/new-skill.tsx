@@ -1,8 +1,9 @@
-import { Dialog, showDialog } from '@jupyterlab/apputils';
+import { Dialog } from '@jupyterlab/apputils';
 import { ReactWidget } from '@jupyterlab/ui-components';
 import React from 'react';
 
-import { ICalls, ISourceRow } from '../protocol';
+import { SidebarModel } from '../model';
+import { ICalls, ISourceRow, IWorkspaceFacts } from '../protocol';
 
 type Choice = Parameters<ICalls['create']>[0];
 
@@ -27,6 +28,13 @@ class NewSkillForm extends ReactWidget {
       template: field('template'),
       source: field('source')
     };
+  }
+
+  /** Say why the skill was refused, or what it waits for. */
+  notify(notice: string): void {
+    this._notice = notice;
+    this.update();
+    this.node.querySelector('input')?.focus();
   }
 
   protected override render(): React.ReactElement {
@@ -57,20 +65,66 @@ class NewSkillForm extends ReactWidget {
             </select>
           </label>
         )}
+        <p role="alert">{this._notice}</p>
       </>
     );
   }
+
+  private _notice = '';
 }
 
-/** Ask for a new skill's name, template and source. Null if the user cancels. */
+/** Stays open, with all that was typed, until the kernel has made the skill. */
+class NewSkillDialog extends Dialog<Choice> {
+  /** The new skill's virtual path. */
+  path: string | undefined;
+
+  constructor(
+    private readonly _model: SidebarModel,
+    private readonly _workspace: IWorkspaceFacts,
+    private readonly _form: NewSkillForm
+  ) {
+    super({
+      title: `New Skill in ${_workspace.label}`,
+      body: _form,
+      focusNodeSelector: 'input',
+      buttons: [Dialog.cancelButton(), Dialog.okButton({ label: 'Create' })]
+    });
+  }
+
+  override resolve(index?: number): void {
+    if (index === 0) {
+      super.resolve(index);
+    } else {
+      this._create().catch((error: Error) => this._form.notify(error.message));
+    }
+  }
+
+  private async _create(): Promise<void> {
+    if (this._model.state?.workspace.id !== this._workspace.id) {
+      throw new Error(`The sidebar has left ${this._workspace.label}.`);
+    }
+    this._form.notify(this._model.busy ? 'Waiting for the kernel…' : '');
+    const path = await this._model.act('new', 'create', this._form.getValue());
+    if (path) {
+      this.path = path;
+      super.resolve();
+    }
+  }
+}
+
+/** Make a skill from a form, and return its virtual path unless the user cancels. */
 export async function askForNewSkill(
-  sources: ISourceRow[]
-): Promise<Choice | null> {
-  const { value } = await showDialog({
-    title: 'New Skill',
-    body: new NewSkillForm(sources),
-    focusNodeSelector: 'input',
-    buttons: [Dialog.cancelButton(), Dialog.okButton({ label: 'Create' })]
-  });
-  return value;
+  model: SidebarModel
+): Promise<string | undefined> {
+  if (!model.state) {
+    return;
+  }
+  const { workspace, sources } = model.state;
+  const dialog = new NewSkillDialog(
+    model,
+    workspace,
+    new NewSkillForm(sources)
+  );
+  await dialog.launch();
+  return dialog.path;
 }

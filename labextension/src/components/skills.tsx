@@ -1,172 +1,194 @@
 import { InputGroup } from '@jupyterlab/ui-components';
-import { JSONExt, JSONValue } from '@lumino/coreutils';
-import React, { memo, useDeferredValue, useState } from 'react';
+import React, { useEffect, useState } from 'react';
 
-import { SidebarModel } from '../model';
-import { ISkillRow } from '../protocol';
+import { report } from '../actions';
+import { ISkillRow, ISourceRow } from '../protocol';
 import {
   Action,
   Fold,
+  gaps,
   ISectionProps,
   plural,
   Problems,
-  Prose,
   Tag
 } from './common';
-import { Details } from './details';
+import { Elsewhere } from './elsewhere';
+import { isTroubled, Row } from './row';
+import { useSearch } from './search';
 
-/** The skills, by source. The list is one stop for Tab, and the arrow keys move within it. */
+const FILTERS = {
+  Loaded: (skill: ISkillRow) => skill.loaded,
+  Problems: isTroubled
+};
+type Filter = keyof typeof FILTERS;
+
+/** The skills: by source, or as one ranked list while they are searched or filtered. */
 export function Skills(props: ISectionProps) {
   const { state, model, actions } = props;
   const [typed, setTyped] = useState('');
-  const [focused, setFocused] = useState('');
-  const query = useDeferredValue(typed).trim();
-  const found = search(state.skills, query);
-  // An open skill has been through `check`, which finds more than discovery does.
-  const withCheck = (skill: ISkillRow): ISkillRow => {
-    const details = state.details[skill.path];
-    return details ? { ...skill, problems: details.problems } : skill;
+  const [filter, setFilter] = useState<Filter | null>(null);
+  const [entered, setEntered] = useState(false);
+  const query = typed.trim();
+  const { found, isFinal } = useSearch(model, state.skills, query);
+  const shown = filter ? found.filter(FILTERS[filter]) : found;
+  const isNarrowed = query !== '' || filter !== null;
+  const unchecked = filter === 'Problems' ? state.unchecked : 0;
+
+  // Enter may come before the kernel's ranking does.
+  useEffect(() => {
+    if (entered && (isFinal || !query || model.busy)) {
+      setEntered(false);
+      if (isNarrowed && shown.length) {
+        report(actions.openSkill(shown[0]));
+      }
+    }
+  }, [entered, isFinal, query, model.busy, isNarrowed, shown, actions]);
+
+  const hasUnchecked = unchecked > 0;
+  useEffect(() => {
+    if (hasUnchecked) {
+      report(model.call('check_all', {}));
+    }
+  }, [hasUnchecked, model]);
+
+  const onSearchKey = (event: React.KeyboardEvent<HTMLElement>) => {
+    if (event.key === 'Enter' && !event.nativeEvent.isComposing) {
+      setEntered(true);
+    } else if (event.key === 'Escape') {
+      setTyped('');
+    } else if (event.key === 'ArrowDown') {
+      event.preventDefault();
+      const section = event.currentTarget.closest('.jp-Skills-section');
+      section?.querySelector<HTMLElement>('.jp-Skills-row')?.focus();
+    }
   };
-  const troubled = state.sources.some(source => source.problems.length);
 
   return (
     <>
-      <InputGroup
-        className="jp-Skills-search"
-        type="text"
-        aria-label="Search skills"
-        placeholder="Search skills"
-        rightIcon="ui-components:search"
-        value={typed}
-        onChange={event => setTyped(event.target.value)}
-      />
+      <div className="jp-Skills-search">
+        <InputGroup
+          type="text"
+          aria-label="Search skills"
+          placeholder="Search skills"
+          rightIcon="ui-components:search"
+          value={typed}
+          onChange={event => setTyped(event.target.value)}
+          onKeyDown={onSearchKey}
+        />
+        <div className="jp-Skills-line" role="group" aria-label="Filters">
+          {(Object.keys(FILTERS) as Filter[]).map(name => (
+            <button
+              key={name}
+              className="jp-Skills-filter"
+              aria-pressed={filter === name}
+              onClick={() => setFilter(filter === name ? null : name)}
+            >
+              {name}
+            </button>
+          ))}
+          <span className="jp-Skills-muted" role="status">
+            {isNarrowed && plural(shown.length, 'skill')}
+            {hasUnchecked && `; checking ${unchecked.toLocaleString()}…`}
+          </span>
+        </div>
+      </div>
       <div className="jp-Skills-list" onKeyDown={moveFocus}>
-        {state.sources.map(source => {
-          const skills = found.filter(skill => skill.source === source.name);
-          const stop = skills.find(one => one.path === focused) ?? skills[0];
-          const summary = (
-            <span title={`${source.path} is kept in ${source.location}`}>
-              <b>{source.name}</b>{' '}
-              <span className="jp-Skills-muted">
-                {plural(skills.length, 'skill')}
-              </span>{' '}
-              {source.problems.some(
-                ({ code }) => code === 'source-unavailable'
-              ) && <Tag tone="error">unavailable</Tag>}{' '}
-              {source.write === 'deny' && <Tag>read-only</Tag>}
-              {source.write === 'interrupt' && <Tag>needs approval</Tag>}
-            </span>
-          );
-          return query && !skills.length ? null : (
-            <Fold key={source.name} summary={summary} open>
-              {() => (
-                <>
-                  <Problems problems={source.problems} actions={actions} />
-                  <ul aria-label={`Skills in ${source.name}`}>
-                    {skills.map(skill => (
-                      <li key={skill.path} className="jp-Skills-skill">
-                        <Row
-                          skill={withCheck(skill)}
-                          model={model}
-                          open={skill.path === model.selected}
-                          tabStop={skill === stop}
-                          onFocus={setFocused}
-                        />
-                        {skill.path === model.selected && (
-                          <Details skill={skill} {...props} />
-                        )}
-                      </li>
-                    ))}
-                  </ul>
-                </>
-              )}
-            </Fold>
-          );
-        })}
-        {query && !found.length && (
-          <p className="jp-Skills-empty">No skill matches “{query}”.</p>
+        {isNarrowed ? (
+          <Rows label="Matching skills" skills={shown} namesSource {...props} />
+        ) : (
+          <Sources {...props} />
         )}
-        {!query && !state.skills.length && !troubled && (
-          <Beginning {...props} />
+        {query && !shown.length && (isFinal || model.busy) && (
+          <p className="jp-Skills-empty">No skill matches “{query}”.</p>
         )}
       </div>
     </>
   );
 }
 
-function Beginning({ actions }: ISectionProps) {
+function Sources(props: ISectionProps) {
+  const { state, actions } = props;
+  const isWell = !state.sources.some(source => source.problems.length);
+  // A source that is down has its problem in its own place.
+  const down = gaps(state).filter(({ code }) => code === 'source-unavailable');
+  const problems = state.workspace.problems.filter(
+    one => isWell || !down.includes(one)
+  );
   return (
-    <div className="jp-Skills-empty">
-      <p>
-        No skills yet. A skill is a folder with a <code>SKILL.md</code>, such as{' '}
-        <code>skills/my-skill/SKILL.md</code>.
-      </p>
-      <Action look="primary" action={() => actions.newSkill()}>
-        New Skill
-      </Action>
-    </div>
+    <>
+      <Problems problems={problems} actions={actions} />
+      {state.sources.map(source => (
+        <Source key={source.name} source={source} {...props} />
+      ))}
+      {!state.skills.length && isWell && (
+        <div className="jp-Skills-empty">
+          <p>
+            No skills yet. A skill is a folder with a <code>SKILL.md</code>,
+            such as <code>skills/my-skill/SKILL.md</code>.
+          </p>
+          <Action look="primary" action={() => actions.newSkill()}>
+            New Skill
+          </Action>
+        </div>
+      )}
+      <Elsewhere {...props} />
+    </>
   );
 }
 
-interface IRowProps {
-  skill: ISkillRow;
-  model: SidebarModel;
-  open: boolean;
-  tabStop: boolean;
-  onFocus: (path: string) => void;
+function Source(props: ISectionProps & { source: ISourceRow }) {
+  const { source, state, actions } = props;
+  const skills = state.skills.filter(skill => skill.source === source.name);
+  const summary = (
+    <span title={`${source.path} is kept in ${source.location}`}>
+      <b>{source.name}</b>{' '}
+      {source.problems.some(({ code }) => code === 'source-unavailable') ? (
+        <Tag tone="error">unavailable</Tag>
+      ) : (
+        <span className="jp-Skills-muted">
+          {plural(skills.length, 'skill')}
+        </span>
+      )}{' '}
+      {source.write === 'deny' && <Tag>read-only</Tag>}
+      {source.write === 'interrupt' && <Tag>needs approval</Tag>}
+    </span>
+  );
+  return (
+    <Fold summary={summary} open>
+      {() => (
+        <>
+          <Problems problems={source.problems} actions={actions} />
+          <Rows label={`Skills in ${source.name}`} skills={skills} {...props} />
+        </>
+      )}
+    </Fold>
+  );
 }
 
-const Row = memo(
-  ({ skill, model, open, tabStop, onFocus }: IRowProps) => {
-    const serious = skill.problems.filter(one => one.severity !== 'note');
-    const failing = serious.some(one => one.severity === 'error');
-    return (
-      <button
-        className="jp-Skills-row"
-        aria-expanded={open}
-        tabIndex={tabStop ? 0 : -1}
-        onFocus={() => onFocus(skill.path)}
-        onClick={() => (model.selected = open ? null : skill.path)}
-      >
-        <span className="jp-Skills-line">
-          <span className="jp-Skills-name">{skill.name}</span>
-          {skill.loaded && <Tag tone="brand">loaded</Tag>}
-          {skill.broken && <Tag tone="error">does not load</Tag>}
-          {!skill.broken && serious.length > 0 && (
-            <Tag tone={failing ? 'error' : 'warning'}>
-              {plural(serious.length, 'problem')}
-            </Tag>
-          )}
-          {skill.hidden && <Tag>hidden from agents</Tag>}
-          {skill.shadowed_by && <Tag>shadowed</Tag>}
-          {skill.shadows.length > 0 && <Tag>shadows</Tag>}
-        </span>
-        <span className="jp-Skills-description">
-          {skill.broken ? (
-            <Prose>{skill.description}</Prose>
-          ) : (
-            skill.description
-          )}
-        </span>
-      </button>
-    );
-  },
-  (a, b) =>
-    a.open === b.open &&
-    a.tabStop === b.tabStop &&
-    JSONExt.deepEqual(
-      a.skill as unknown as JSONValue,
-      b.skill as unknown as JSONValue
-    )
-);
-
-/** The skills whose name or description holds every word of the query. */
-function search(skills: ISkillRow[], query: string): ISkillRow[] {
-  const words = query.toLowerCase().split(/\s+/);
-  return skills.filter(({ name, description }) => {
-    const text = `${name} ${description}`.toLowerCase();
-    return words.every(word => text.includes(word));
-  });
+/** One row at a time is a stop for Tab, and the arrow keys move among them. */
+function Rows(
+  props: ISectionProps & {
+    label: string;
+    skills: ISkillRow[];
+    namesSource?: boolean;
+  }
+) {
+  const { skills, model, actions, namesSource = false } = props;
+  const [focused, setFocused] = useState('');
+  const stop = skills.find(skill => skill.path === focused) ?? skills[0];
+  return (
+    <ul aria-label={props.label}>
+      {skills.map(skill => (
+        <Row
+          key={skill.path}
+          {...{ skill, actions, namesSource }}
+          progress={model.progress(skill.path)}
+          tabStop={skill === stop}
+          onFocus={setFocused}
+        />
+      ))}
+    </ul>
+  );
 }
 
 function moveFocus(event: React.KeyboardEvent<HTMLElement>): void {
@@ -175,7 +197,10 @@ function moveFocus(event: React.KeyboardEvent<HTMLElement>): void {
       ':scope > details > summary, .jp-Skills-row'
     )
   ];
-  const at = rows.indexOf(event.target as HTMLElement);
+  const target = event.target as HTMLElement;
+  const at = rows.findIndex(
+    row => row === target || row === target.previousElementSibling
+  );
   const to = {
     ArrowUp: at - 1,
     ArrowDown: at + 1,

@@ -1,9 +1,18 @@
 import { PathExt } from '@jupyterlab/coreutils';
+import { CommandToolbarButtonComponent } from '@jupyterlab/ui-components';
+import { CommandRegistry } from '@lumino/commands';
 import React from 'react';
 
 import { Actions } from '../actions';
 import { SidebarModel } from '../model';
-import { Action, Problems } from './common';
+import { Action, Problems, Tag } from './common';
+
+/** The commands that have a button beside the workspace's name. */
+export const CommandIDs = {
+  newSkill: 'skills:new-skill',
+  install: 'jupyter-skills:install-skill',
+  refresh: 'skills:refresh'
+};
 
 /** A heading and the way out, for each reason to have nothing to show. */
 const ABSENCES = {
@@ -37,47 +46,82 @@ const ABSENCES = {
   ]
 };
 
-/** Whose skills these are, or why there are none to show. */
-export function Status(props: { model: SidebarModel; actions: Actions }) {
+interface IStatusProps {
+  model: SidebarModel;
+  actions: Actions;
+  commands: CommandRegistry;
+}
+
+/** Whose skills these are, and why there are none to show if there are not. */
+export function Status(props: IStatusProps) {
   const { model, actions } = props;
-  const { state, phase, busy } = model;
-  if (!state) {
-    const waiting = phase === 'connecting' || phase === 'ready';
-    const [heading, advice] =
-      ABSENCES[waiting ? (busy ? 'busy' : 'connecting') : phase];
-    return (
-      <div className="jp-Skills-absence" role="status">
-        <h3>{heading}</h3>
-        <p>{advice}</p>
-        {phase === 'no-package' && (
-          <Action action={() => Promise.resolve(model.refresh())}>
-            Try Again
-          </Action>
-        )}
-      </div>
-    );
-  }
-  const { root, user, problems } = state.workspace;
-  const notebook = PathExt.basename(model.notebook?.context.path ?? '');
+  const { state } = model;
   return (
     <>
-      <div className="jp-Skills-origin" role="status">
-        {busy ? (
-          <span>Kernel busy: actions are queued</span>
-        ) : (
-          <span
-            title={`The workspace of ${notebook} is ${root}. You are ${user}.`}
-          >
-            <b>{root.split(/[\\/]/).pop()}</b> · {notebook}
-          </span>
-        )}
-      </div>
-      <Problems problems={problems} actions={actions} />
-      {!state.usable && (
-        <p className="jp-Skills-empty">
-          The skills come back once this is mended.
-        </p>
+      {model.notebook && <Origin {...props} />}
+      {!state && <Absence model={model} />}
+      {state?.usable === false && (
+        <>
+          <Problems problems={state.workspace.problems} actions={actions} />
+          <p className="jp-Skills-empty">
+            The skills come back once this is fixed.
+          </p>
+        </>
       )}
     </>
+  );
+}
+
+function Origin({ model, commands }: IStatusProps) {
+  const { workspace, state, busy } = model;
+  const notebook = model.notebook?.context.path ?? '';
+  const down = state?.sources.filter(source =>
+    source.problems.some(({ code }) => code === 'source-unavailable')
+  );
+  const title = workspace
+    ? `The workspace of ${notebook} is ${workspace.root}. You are ${workspace.user}.`
+    : undefined;
+  return (
+    <div className="jp-Skills-origin">
+      <div className="jp-Skills-whose" title={title}>
+        <b>{workspace?.label ?? (PathExt.dirname(notebook) || 'Skills')}</b>
+        <span className="jp-Skills-description" role="status">
+          {busy && state
+            ? 'Kernel busy: actions wait'
+            : PathExt.basename(notebook)}
+        </span>
+        {down?.map(({ name }) => (
+          <Tag key={name} tone="error">
+            {name} is unavailable
+          </Tag>
+        ))}
+      </div>
+      {Object.values(CommandIDs)
+        .filter(id => commands.hasCommand(id))
+        .map(id => (
+          <CommandToolbarButtonComponent
+            key={id}
+            {...{ commands, id }}
+            args={{ toolbar: true }}
+            label=""
+          />
+        ))}
+    </div>
+  );
+}
+
+function Absence({ model }: { model: SidebarModel }) {
+  const { phase, busy } = model;
+  const waiting = phase === 'connecting' || phase === 'ready';
+  const [heading, advice] =
+    ABSENCES[waiting ? (busy ? 'busy' : 'connecting') : phase];
+  return (
+    <div className="jp-Skills-absence" role="status">
+      <h3>{heading}</h3>
+      <p>{advice}</p>
+      {phase === 'no-package' && (
+        <Action action={() => model.refresh()}>Try Again</Action>
+      )}
+    </div>
   );
 }

@@ -21,20 +21,17 @@ def test_changes_on_disk_are_pushed(root, kernel):
     sidebar.until(lambda state: descriptions(state) == {"tides": "Second."})
     write(root, {"skills/tides/SKILL.md": manifest("tides", "Third.")})
     sidebar.until(lambda state: descriptions(state) == {"tides": "Third."})
-
-    write(root, {"AGENTS.md": "潮" * 300})
-    sidebar.until(lambda state: state["context"]["parts"][0]["tokens"] == 300)
-    assert sidebar.updates[-1] == {"context", "revision"}
+    assert "skills" not in sidebar.updates[-1], "only the one row is sent"
 
 
 def test_looking_runs_nothing_and_stays_light(root, kernel):
     code = "open('ran', 'w')\ndef height(hour: int): ...\n"
     make_skill(root / ".agents/skills", "tides", {"main.py": code}, entrypoint="main.py")
     sidebar = Sidebar(kernel.client, root)
-    sidebar.call("inspect", path="/skills/agents/tides")
+    sidebar.until(lambda state: state["context"]["main"]["total"] and not state["unchecked"])
 
-    [export] = sidebar.state["details"]["/skills/agents/tides"]["exports"]
-    assert export["signature"] == "height(hour: int)"
+    line = sidebar.call("import_line", path="/skills/agents/tides")["result"]
+    assert line == "from @/skills/tides import height"
     assert sidebar.state["skills"][0]["served"] is None
     assert [each.name for each in root.iterdir() if each.name != ".git"] == [".agents"]
     heavy = {"deepagents", "langchain_core", "langgraph", "ipywidgets", "quickjs_rs"}

@@ -3,6 +3,8 @@
 from typing import TypedDict, get_args
 
 from jupyter_skills.changes.rules import Mode, Operation
+from jupyter_skills.commands.verbs.restore import propose
+from jupyter_skills.errors import ConflictError
 from jupyter_skills.notebook.sidebar.registry import call, query
 from jupyter_skills.notebook.sidebar.view import WorkspaceView
 
@@ -10,6 +12,12 @@ from jupyter_skills.notebook.sidebar.view import WorkspaceView
 class DecisionView(TypedDict):
     mode: Mode
     explanation: str
+
+
+class RestorePreview(TypedDict):
+    diff: str
+    loss: str | None
+    """A sentence on the later work that would be lost."""
 
 
 @query
@@ -27,3 +35,19 @@ def approve(view: WorkspaceView, id: str) -> None:
 @call
 def reject(view: WorkspaceView, id: str, message: str) -> None:
     view.workspace.reject(id, message.strip() or None)
+
+
+@query
+def preview_restore(view: WorkspaceView, id: str) -> RestorePreview:
+    """What undoing a change would do."""
+    proposal = propose(view.workspace, id)
+    return {"diff": proposal.preview().diff, "loss": proposal.loss}
+
+
+@call
+def restore_change(view: WorkspaceView, id: str, shown: str) -> None:
+    """Undo a change, if that still makes the diff that was `shown`."""
+    proposal = propose(view.workspace, id)
+    if proposal.preview().diff != shown:
+        raise ConflictError("The files have changed meanwhile. Press Restore to see them again.")
+    proposal.carry_out(force=True)

@@ -1,0 +1,1 @@
+"""What each agent is sent with every request, worked out without importing Deep Agents."""
