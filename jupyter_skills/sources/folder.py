@@ -88,9 +88,14 @@ class FolderSource(Source):
             source.plugin_files = SharedPluginFiles(files, skills, root.is_relative_to(top))
         return source
 
+    @property
+    def configured_folder(self) -> Path:
+        """The folder that `skills.yaml` names. A user's own is made in it by their first write."""
+        return self.folder.parent if self.scope == "user" else self.folder
+
     def is_missing(self) -> bool:
-        """Whether the folder should exist and does not."""
-        return not self._optional and not self.folder.exists()
+        """Whether the configured folder should exist and does not."""
+        return not self._optional and not self.configured_folder.exists()
 
     def scan(self) -> Listing:
         return self._walked().listing
@@ -110,6 +115,9 @@ class FolderSource(Source):
         if walk is None:
             self._symlinks = SymlinkPolicy(self._root, self._top, self._private)
             walk = Walk(self._symlinks, "", self.locate, self.shallow)
+            if self.scope == "user":
+                above = str(self.configured_folder)
+                walk.watched[above] = disk.fingerprint(above)
             if self.is_missing():
                 message = f"The folder of the source {self.name!r} does not exist. Make it, or"
                 message += " correct its path in skills.yaml."

@@ -1,5 +1,6 @@
 """Problems with where a workspace keeps things, which no single skill or source would show."""
 
+import glob
 import logging
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -126,7 +127,10 @@ def _lost_folder(folder: FolderSource, folders: Sequence[FolderSource]) -> Itera
     """If a source's folder is missing, say what shows that it once held skills."""
     if not folder.is_missing():
         return
-    beside = {manifest.parents[1] for manifest in folder.folder.parent.glob(f"[!.]*/*/{MANIFEST}")}
+    above = folder.configured_folder.parent
+    own = f"{glob.escape(folder.folder.name)}/" if folder.scope == "user" else ""
+    found = above.glob(f"[!.]*/{own}*/{MANIFEST}")
+    beside = {above / manifest.relative_to(above).parts[0] for manifest in found}
     unused = [top for top in beside if not any(f.folder.is_relative_to(top) for f in folders)]
     sql = "SELECT 1 FROM jupyter_skills_changes WHERE scope = ? LIMIT 1"
     if unused:

@@ -41,7 +41,7 @@ def for_user(specs: Mapping[str, SourceSpec], user: str) -> dict[str, SourceSpec
 
     def own(spec: SourceSpec) -> SourceSpec:
         if spec.path and spec.scope == "user":
-            return replace(spec, path=posixpath.join(spec.path, _folder_name(user)), optional=True)
+            return replace(spec, path=posixpath.join(spec.path, _folder_name(user)))
         return replace(spec, private=private) if spec.path else spec
 
     return {name: own(spec) for name, spec in specs.items()}

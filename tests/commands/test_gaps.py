@@ -86,13 +86,10 @@ def test_a_paused_run_waits_for_its_source(ws, cli, stored, mishap):
     assert len(ws.agents.paused.all()) == 1
 
 
-@pytest.mark.parametrize(
-    ("line", "code"),
-    [*((line, 0) for line in OF_ALL), ("show diary", 1), ("restore diary", 1)],
-)
-def test_a_renamed_source_is_named(ws, cli, stored, line, code):
+@pytest.mark.parametrize("line", [*OF_ALL, "show diary", "restore diary"])
+def test_a_renamed_source_is_named(ws, cli, stored, line):
     rename(ws)
-    shown = cli(line, code)
+    shown = cli(line, 1)
     assert f"name it {NAMED}" in shown
     assert "No request is open." not in shown
 

@@ -104,7 +104,7 @@ def test_a_clone_need_not_have_the_folder_of_a_default_source(ws, root, cli, ins
         ('path = "tide"', 'path = "../.."', "no skill at"),
         ('path = "tide"', "path = 1", "`path`"),
         ("version = 1", "version = 2", "Upgrade"),
-        ("version = 1", "<<<<<<< HEAD", "skills.lock:2: This holds a conflict"),
+        ("version = 1", "<<<<<<< HEAD", "skills.lock:2: This has a git merge"),
         ("version = 1", "version", "cannot be read"),
     ],
 )

@@ -66,3 +66,16 @@ def test_the_history_of_a_folder_that_is_gone_goes_to_no_other_user(ws, root, cl
         make_skill(root / "skills" / folder, "diary")
     bob = ws.for_user("bob")
     assert (bob.recover().moves, bob.history()) == ([], [])
+
+
+def test_a_renamed_personal_folder_is_named_and_its_history_follows(ws, root, cli):
+    cli("init")
+    ws.write(DIARY, manifest("diary"))
+    assert ws.for_user("bob").problems == []
+    (root / "skills/personal").rename(root / "skills/own")
+    assert "'own' beside it holds skills" in cli("list", 1)
+    assert [problem.code for problem in ws.for_user("bob").problems] == ["missing-source"]
+    text = (root / "skills.yaml").read_text()
+    write(root, {"skills.yaml": text.replace("path: skills/personal", "path: skills/own")})
+    cli("recover")
+    assert (list(ws.skills), len(ws.history()), ws.problems) == (["diary"], 1, [])
