@@ -124,7 +124,7 @@ class WorkerHeap:
         self._context.set_host_call_dispatcher(self._call_host)
         self._context.register_host_function("__host", 1)
         runtime.set_module_loader(load=lambda name: (_RUNTIME / name).read_text("utf-8"))
-        self._context.eval('import "prelude.js"', module=True)
+        self._context.eval_handle('import "prelude.js"', module=True)  # `eval` would convert it
         prelude = self._context.eval_handle("[__prelude, delete globalThis.__prelude][0]")
         self._start, self._follow, self._take, self._package = map(
             prelude.get, ["start", "follow", "take", "package"]
