@@ -2,6 +2,8 @@
 
 import argparse
 import compileall
+import os
+import subprocess
 import sys
 import tempfile
 from importlib import import_module
@@ -30,20 +32,33 @@ def row(ratio: Ratio) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def run(name: str) -> bool:
+    """Print one benchmark's rows, and say whether it met every target."""
+    met = True
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["JUPYTER_DATA_DIR"] = os.path.join(folder, "data")
+        (work := Path(folder, "work")).mkdir()
+        for ratio in import_module(f"benchmarks.bench_{name}").run(work):
+            print(row(ratio), flush=True)
+            met &= ratio.met
+    return met
+
+
 def main() -> int:
     names = sorted(f.stem.removeprefix("bench_") for f in Path(__file__).parent.glob("bench_*.py"))
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", default=names, help=f"any of {', '.join(names)}")
-    chosen = parser.parse_args().names
+    parser.add_argument("--rows", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.rows:
+        return 0 if run(args.rows) else 1
+    if unknown := set(args.names) - set(names):
+        parser.error(f"there is no benchmark {min(unknown)!r}; choose from {', '.join(names)}")
     compileall.compile_dir(Path(jupyter_skills.__file__).parent, quiet=1)  # as an install has it
-    print("| What | Ours | Baseline | Ratio | Target |\n|---|---|---|---|---|")
-    met = True
-    for name in chosen:
-        with tempfile.TemporaryDirectory() as folder:
-            for ratio in import_module(f"benchmarks.bench_{name}").run(Path(folder)):
-                print(row(ratio), flush=True)
-                met &= ratio.met
-    return 0 if met else 1
+    print("| What | Ours | Baseline | Ratio | Target |\n|---|---|---|---|---|", flush=True)
+    # A process for each, so that none inherits another's heap or its peak of memory.
+    commands = ([sys.executable, "-m", "benchmarks", "--rows", name] for name in args.names)
+    return 1 if [command for command in commands if subprocess.call(command)] else 0
 
 
 if __name__ == "__main__":

@@ -54,8 +54,10 @@ def folders(folder: Path) -> Iterator[Ratio]:
     warm = Workspace.open(usual)
     first, tenfold = partial(discover, usual, 1_000), partial(discover, large, 10_000)
     theirs, ours, again, more = medians(stock, first, lambda: warm.skills, tenfold, rounds=9)
-    yield Ratio("Discover 1,000 skills", ours, theirs, "`SkillsMiddleware`", faster=4)
-    yield Ratio("Again, with nothing changed", again, theirs, "`SkillsMiddleware`", faster=50)
+    yield Ratio("Discover 1,000 skills", ours, theirs, "`SkillsMiddleware`", faster=5.5)
+    yield Ratio(
+        "Discover them again, with nothing changed", again, theirs, "`SkillsMiddleware`", faster=100
+    )
     yield Ratio("Discover 10,000 skills", more, ours, "1,000", at_most=12)
     peaks = peak_megabytes(tenfold), peak_megabytes(first)
     yield Ratio("Memory for 10,000 skills", *peaks, "1,000", at_most=12, unit="MB")

@@ -58,7 +58,8 @@ def run(folder: Path) -> Iterator[Ratio]:
     yield Ratio(f"Install {COUNT} skills from git", times[0], times[1], against, faster=1)
 
     def peaks(mebibytes: int) -> list[float]:
-        author, user = workspace(), workspace()
+        author, users = workspace(), [workspace(), workspace()]
+        (users[1] / "skills.yaml").write_text("sources: {team: {store: sqlite}}")
         skill = author / "skills/skill-0"
         skill.mkdir(parents=True)
         (skill / "SKILL.md").write_text(manifest(0))
@@ -67,11 +68,12 @@ def run(folder: Path) -> Iterator[Ratio]:
             with (skill / "data.bin").open("wb") as stream:
                 stream.writelines(random.randbytes(2**20) for _ in range(mebibytes))
             packing = call(author, *OURS, "pack", "skill-0")
-            found.append(call(user, *OURS, "install", author / "skill-0.skill", *options))
+            found += (call(u, *OURS, "install", author / "skill-0.skill", *options) for u in users)
         return [packing, *found]
 
-    names = ["Pack", "Install", "Replace"]
+    skill = f"a skill of {FILE_MIB} MiB"
+    places = ["in a folder", "in SQLite"]
+    names = [f"pack {skill}", *(f"{v} {skill} {p}" for v in ("install", "replace") for p in places)]
     for name, large, small in zip(names, peaks(FILE_MIB), peaks(0), strict=True):
         size = FILE_MIB * 2**20 / 1e6
-        title = f"{name} a skill of {FILE_MIB} MiB: added memory"
-        yield Ratio(title, large - small, size, "its size", at_most=5, unit="MB")
+        yield Ratio(f"Memory to {name}", large - small, size, "its size", at_most=5, unit="MB")

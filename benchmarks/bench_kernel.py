@@ -53,6 +53,7 @@ def run(folder: Path) -> Iterator[Ratio]:
     write_skill(folder)
     yield start(folder)
     yield first_import(folder)
+    yield import_memory(folder)
     with Kernel(folder) as kernel:
         kernel.run(IMPORT)
         yield save_to_result(folder, kernel)
@@ -83,6 +84,16 @@ def first_import(folder: Path) -> Ratio:
     return Ratio(name, ours, baseline, "plain quickjs-rs starting", faster=3)
 
 
+def import_memory(folder: Path) -> Ratio:
+    with Kernel(folder) as kernel:
+        process = psutil.Process(kernel.manager.provisioner.pid)
+        before = process.memory_info().rss
+        kernel.run(IMPORT)
+        after = sum(each.memory_info().rss for each in [process, *process.children()])
+    name = "Memory that the first TypeScript import adds, with the child process"
+    return Ratio(name, (after - before) / 2**20, before / 2**20, "the kernel before", unit="MB")
+
+
 def save_to_result(folder: Path, kernel: Kernel) -> Ratio:
     numbers = count(1)
 
@@ -100,7 +111,7 @@ def save_to_result(folder: Path, kernel: Kernel) -> Ratio:
     (ours,) = medians(save, rounds=40)
     baseline = statistics.median(restart() for _ in range(3))
     against = "restarting and importing Deep Agents"
-    return Ratio("Saving a file to its result in a cell", ours, baseline, against, faster=50)
+    return Ratio("Saving a file to its result in a cell", ours, baseline, against, faster=120)
 
 
 def idle(kernel: Kernel, wait: float = 3) -> Ratio:
