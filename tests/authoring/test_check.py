@@ -10,6 +10,10 @@ from jupyter_skills.authoring.check.check import check
 from jupyter_skills.config.codes import CODES
 from tests.support import REPOSITORY, make_skill, manifest, write
 
+SAMPLES = (
+    "postgresql://user:password123@db/x\nredis://:$PASSWORD_1@db\nhttps://a:${TOKEN_1}@host\n"
+    "Authorization: Bearer eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9...\n"
+)
 KEY = "sk-ant-" + "api03-Zk81hQp2Lw9XbT4mNc7RvY5a"
 TS = {"entrypoint": "index.ts"}
 PY = {"entrypoint": "main.py"}
@@ -85,6 +89,7 @@ FAULTS = [
     ({"body": "潮汐" * 4000}, {}, "SKILL.md:5 long-body warning"),
     ({"body": "One.\nT\u200bwo.\n"}, {}, "SKILL.md:6 invisible-unicode warning"),
     ({}, {"notes.txt": f"\nkey = {KEY}\n"}, "notes.txt:2 secret warning"),
+    ({}, {"a.md": f"{SAMPLES}postgresql://ada:{KEY[-12:]}@db/x"}, "a.md:5 secret warning"),
 ]
 
 

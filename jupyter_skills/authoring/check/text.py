@@ -42,6 +42,8 @@ _ASSIGNED = re.compile(
 _STAND_IN = re.compile(
     r"(?i)example|your|xxxx|placeholder|dummy|redacted|^0x|(?:[a-z]+[_-]){3}|12345678|a1b2c3|\.\.\.$"
 )
+_URL_PASSWORD = re.compile(rb"://[\w.%+-]{0,64}:([^\s/@\"'`<>{}\[\]]{8,200})@\w")
+_SAMPLE_PASSWORD = re.compile(r"(?i)^\$|p[a@4]ss|secret|token|change|test|admin|123")
 # Every key has a long run of these, and prose has none. Finding one is faster than any pattern.
 _KEY_BYTES = bytes(
     ord("k") if chr(byte) in "_-+/" or bytes([byte]).isalnum() else ord(" ") for byte in range(256)
@@ -73,6 +75,7 @@ def check_text(bundle: Bundle) -> Iterator[Problem]:
                 yield from islice(_home_paths(bundle, name), 1)
             yield from _conflict(bundle, name)
         yield from islice(_secrets(bundle, name), MAX_REPORTS)
+        yield from islice(_passwords(bundle, name), MAX_REPORTS)
 
 
 def _encoding(bundle: Bundle, name: str) -> Iterator[Problem]:
@@ -127,11 +130,22 @@ def _secrets(bundle: Bundle, name: str) -> Iterator[Problem]:
     while (run := runs.find(_SHORTEST_KEY, end)) >= 0:
         end = runs.find(b" ", run) % (len(runs) + 1)
         start = max(0, run - 60)  # room for the name that it is given, or a key's header
-        near = data[start : min(end, run + 300) + 1].decode("latin-1")
+        near = data[start : min(end, run + 300) + 3].decode("latin-1")
         if kind := kind_of_key(near, run - start):
             message = f"This looks like {kind}, and whoever gets the skill gets it too. Revoke it,"
             message += " and have scripts read the new one from the environment."
             yield bundle.problem(name, data.count(b"\n", 0, run) + 1, "secret", message)
+
+
+def _passwords(bundle: Bundle, name: str) -> Iterator[Problem]:
+    data = bundle.data[name]
+    for found in _URL_PASSWORD.finditer(data):
+        password = found[1].decode("latin-1")
+        is_random = re.search(r"\d", password) and re.search("[A-Za-z]", password)
+        if is_random and not _STAND_IN.search(password) and not _SAMPLE_PASSWORD.search(password):
+            message = "This URL holds a password, and whoever gets the skill gets it too. Change"
+            message += " it, and have scripts read the new one from the environment."
+            yield bundle.problem(name, data.count(b"\n", 0, found.start()) + 1, "secret", message)
 
 
 def kind_of_key(text: str, at: int = 0) -> str | None:
