@@ -16,7 +16,6 @@ from jupyter_skills.errors import Problem, UnavailableError
 from jupyter_skills.layout.elsewhere import HomeFolder
 from jupyter_skills.library import Library
 from jupyter_skills.sources.databases.database import Database
-from jupyter_skills.sources.databases.postgres import Postgres
 from jupyter_skills.sources.databases.sqlite import Sqlite
 from jupyter_skills.sources.folder import FOLDER_SCOPE, FolderSource
 from jupyter_skills.sources.journal import Journal
@@ -24,7 +23,6 @@ from jupyter_skills.sources.memory.source import MemorySource
 from jupyter_skills.sources.paths import UNSPELLABLE
 from jupyter_skills.sources.source import Source
 from jupyter_skills.sources.spec import SourceSpec, for_user
-from jupyter_skills.sources.store import StoreSource
 
 MAX_LIBRARIES = 256
 """How many users' skills stay parsed between their calls."""
@@ -120,12 +118,12 @@ class Resources:
     def database(self, store: str) -> Database:
         """The database that `sqlite` or `$NAME` means in `skills.yaml`."""
         with self._lock:
-            if store not in self._databases:
-                self._databases[store] = (
-                    Sqlite(self.root, "store.sqlite", store=True)
-                    if store == "sqlite"
-                    else Postgres(store.removeprefix("$"))
-                )
+            if store == "sqlite" and store not in self._databases:
+                self._databases[store] = Sqlite(self.root, "store.sqlite", store=True)
+            elif store not in self._databases:
+                from jupyter_skills.sources.databases.postgres import Postgres
+
+                self._databases[store] = Postgres(store.removeprefix("$"))
             return self._databases[store]
 
     def pool(self, kind: Callable[..., SomePool], *args: object) -> SomePool:
@@ -188,6 +186,8 @@ class Resources:
         def make() -> tuple[Source, Discovery]:
             source: Source
             if spec.store:
+                from jupyter_skills.sources.store import StoreSource
+
                 source = StoreSource(name, self.database(spec.store), org, owner)
             else:
                 source = FolderSource.of(name, spec, self.root, self._journal)

@@ -25,8 +25,6 @@ from jupyter_skills.library import Library, LiveAgentView
 from jupyter_skills.resources import Resources
 from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
-from jupyter_skills.sources.databases.postgres import Postgres
-from jupyter_skills.sources.databases.roles import Roles
 from jupyter_skills.sources.recovery import Recovery
 from jupyter_skills.sources.source import Source
 from jupyter_skills.sources.spec import user_folders
@@ -37,6 +35,7 @@ if TYPE_CHECKING:
     from jupyter_skills.sandbox.manager import Sandboxes
     from jupyter_skills.sandbox.run import OutputHandler, ScriptResult
     from jupyter_skills.sandbox.transfers import Inputs
+    from jupyter_skills.sources.databases.roles import Roles
 
 
 class Workspace:
@@ -312,8 +311,11 @@ class Workspace:
         """
         return self.library.recover(dry_run=dry_run)
 
-    def roles(self, variable: str | None = None) -> Roles:
+    def roles(self, variable: str | None = None) -> "Roles":
         """The users' roles in a PostgreSQL database. `variable` picks one of several."""
+        from jupyter_skills.sources.databases.postgres import Postgres
+        from jupyter_skills.sources.databases.roles import Roles
+
         config = self.config
         stores = {config.conversations, *(spec.store or "" for spec in config.sources.values())}
         named = sorted(store for store in stores if store.startswith("$"))

@@ -1,5 +1,7 @@
 """`jupyter skills VERB`."""
 
+import atexit
+import gc
 import io
 import json
 import os
@@ -16,6 +18,8 @@ from jupyter_skills.workspace import Workspace
 
 def main(argv: list[str] | None = None) -> int:
     """Run a verb. Returns 0 on success, 1 when the answer is a failure and 2 on wrong usage."""
+    if argv is None:  # the process ends next, and need not search its objects for garbage then
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not take all of Unicode
     try:

@@ -9,7 +9,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from jupyter_skills.errors import ConflictError, DeniedError, Problem, SkillError
-from jupyter_skills.skill.files import MAX_FILE_BYTES, File, Fingerprint, is_manifest, is_unlisted
+from jupyter_skills.skill.files import (
+    MANIFEST,
+    MAX_FILE_BYTES,
+    File,
+    Fingerprint,
+    is_manifest,
+    is_unlisted,
+)
 from jupyter_skills.sources import disk
 from jupyter_skills.sources.journal import FileStep, Journal
 from jupyter_skills.sources.paths import SKILLS, UNSPELLABLE, fold, join, parents, relative
@@ -137,7 +144,9 @@ class FolderSource(Source):
         return {name[start:]: disk.fingerprint(join(self._top, name)) for name in names}
 
     def fingerprint(self, name: str) -> Fingerprint | None:
-        return None if self._is_beside_skills(name) else disk.fingerprint(join(self._top, name))
+        found = disk.fingerprint(join(self._top, name))
+        is_own = name.partition("/")[2] == MANIFEST and name[0] != "."  # which saves a look
+        return found if found is None or is_own or not self._is_beside_skills(name) else None
 
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> File:
         real = self.resolve(name)

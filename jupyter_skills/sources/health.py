@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING, cast
 
 from jupyter_skills.errors import Problem, SkillError
 from jupyter_skills.skill.files import MANIFEST
@@ -16,7 +17,9 @@ from jupyter_skills.sources.journal import Journal
 from jupyter_skills.sources.recovery import moved_folders
 from jupyter_skills.sources.source import Source
 from jupyter_skills.sources.state import STATE, state_format, state_path
-from jupyter_skills.sources.store import StoreSource
+
+if TYPE_CHECKING:
+    from jupyter_skills.sources.store import StoreSource
 
 _ENTRIES = ("conversations.sqlite", "evals", "paused", "runs")
 _MAX_NAMED = 5
@@ -34,7 +37,7 @@ def storage_problems(sources: Iterable[Source], journal: Journal, user: str) -> 
     """
     sources = list(sources)
     folders = [source for source in sources if isinstance(source, FolderSource)]
-    stores = [source for source in sources if isinstance(source, StoreSource)]
+    stores = [cast("StoreSource", each) for each in sources if each.kind in ("sqlite", "postgres")]
     problems = list(_state(journal))
     checks: list[Callable[[], Iterator[Problem]]] = [partial(_moved_folders, folders, journal)]
     for folder in folders:
@@ -70,7 +73,7 @@ def _state(journal: Journal) -> Iterator[Problem]:
         yield Problem(journal.locate(name), None, "cut-off-change", "warning", message)
 
 
-def _missing_store(store: StoreSource) -> Iterator[Problem]:
+def _missing_store(store: "StoreSource") -> Iterator[Problem]:
     database = store.database
     if isinstance(database, Sqlite) and database.is_read_from_backup():
         message = f"This is missing, so skills are read from its backup, {database.backup.file}."
@@ -79,7 +82,7 @@ def _missing_store(store: StoreSource) -> Iterator[Problem]:
 
 
 def _renamed_store(
-    store: StoreSource, stores: Sequence[StoreSource], user: str
+    store: "StoreSource", stores: Sequence["StoreSource"], user: str
 ) -> Iterator[Problem]:
     """If a store has never held anything, name what its user has under nearly the same name."""
     execute, here = store.database.execute, store.address
