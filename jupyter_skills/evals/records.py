@@ -29,6 +29,7 @@ Record = TypeVar("Record")
 
 _ITERATION = re.compile(r"iteration-([1-9][0-9]{0,8})")
 _ANSWER = "answer.md"
+_TRANSCRIPT = "transcript.txt"
 _ADAPTERS: dict[type, pydantic.TypeAdapter[Any]] = {
     kind: pydantic.TypeAdapter(kind) for kind in (Results, Trial, Trace)
 }
@@ -132,6 +133,14 @@ class Iteration:
             side = "new_skill" if trial.kind == "with_skill" else "old_skill"
         return RunFolder(self, f"eval-{name}/{side}/run-{trial.number}")
 
+    def query_transcripts(self, index: int) -> dict[str, str]:
+        """Where a person finds each transcript of a query, by the run's folder, such as `run-1`."""
+        query = f"query-{index + 1}"
+        top = self._path(query)
+        runs = (file.parent.relative_to(top).as_posix() for file in top.rglob(_TRANSCRIPT))
+        in_order = sorted(runs, key=lambda run: (len(run), run))
+        return {run: f"{self.folder}/{query}/{run}/{_TRANSCRIPT}" for run in in_order}
+
     def _path(self, *names: str) -> Path:
         return self._iterations.path(f"iteration-{self.number}", *names)
 
@@ -168,6 +177,15 @@ class RunFolder:
         self._iteration = iteration
         self._name = name
 
+    @property
+    def transcript(self) -> str:
+        """Where a person finds the run's transcript."""
+        return f"{self._iteration.folder}/{self._name}/{_TRANSCRIPT}"
+
+    def locate_output(self, name: str) -> str:
+        """Where a person finds a file, by its name in `outputs/`."""
+        return f"{self._iteration.folder}/{self._name}/outputs/{Path(name).name}"
+
     def trial(self) -> Trial:
         return self._iteration._read(Trial, f"{self._name}/trial.json")
 
@@ -181,7 +199,7 @@ class RunFolder:
     def keep_trace(self, trace: Trace, made: Mapping[str, bytes] | None) -> dict[str, str]:
         """Keep a run's steps and, for a case, its answer and files. Returns the files' names."""
         self._write_json("trace.json", asdict(replace(trace, files={})))
-        self._write("transcript.txt", trace.text().encode(errors="replace"))
+        self._write(_TRANSCRIPT, trace.text().encode(errors="replace"))
         if made is None:
             return {}
         self._write(f"outputs/{_ANSWER}", trace.answer.encode(errors="replace"))

@@ -8,6 +8,7 @@ from jupyter_skills.commands.evals import report
 from jupyter_skills.commands.evals.progress import progress, when
 from jupyter_skills.commands.evals.report import UNKNOWN, Bar, Block, Chart, Heading, Lines, Table
 from jupyter_skills.commands.evals.sides import Column, SideBySide
+from jupyter_skills.commands.evals.transcripts import QueryTranscripts
 from jupyter_skills.evals.records import Iteration, Iterations
 from jupyter_skills.evals.results import MEMORY, NO_SKILL, Results, Score, Triggering
 
@@ -33,6 +34,7 @@ class Evaluated(report.Report):
     def blocks(self) -> Iterator[Block]:
         if self.results.triggers:
             yield from self._triggers()
+            yield QueryTranscripts(self.iteration)
         if self.results.cases:
             yield from self._cases()
         yield from progress(self.iterations, self.iteration)

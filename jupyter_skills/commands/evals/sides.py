@@ -37,6 +37,7 @@ class Column(NamedTuple):
 
 class FileView(NamedTuple):
     name: str
+    path: str
     text: str = ""
     picture: str = ""
     """The picture as a data URL."""
@@ -53,6 +54,7 @@ class StepView(NamedTuple):
 @dataclass
 class RunView:
     trial: Trial
+    transcript: str = ""
     files: list[FileView] = field(default_factory=list)
     steps: list[StepView] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -90,17 +92,19 @@ class SideBySide:
 
     def _fill(self, view: RunView, folder: RunFolder) -> None:
         trace, outputs = folder.trace(), list(view.trial.outputs.items())
+        view.transcript = folder.transcript
         calls = [step for step in trace.steps if step.tool]
         for step in calls[:MAX_STEPS]:
             words = narration.subject(step), narration.remark(step), narration.clip(step.text, 600)
             view.steps.append(StepView(step.tool or "", *words, is_nested=bool(step.parent)))
         for name, kept in outputs[:MAX_FILES]:
             data, kind = folder.output(kept), _PICTURES.get(PurePosixPath(name).suffix.lower())
+            path = folder.locate_output(kept)
             if kind and len(data) < MAX_SHOWN_CHARACTERS // 4:
                 picture = f"data:image/{kind};base64,{b64encode(data).decode()}"
-                view.files.append(FileView(name, picture=picture))
+                view.files.append(FileView(name, path, picture=picture))
             else:
-                view.files.append(FileView(name, text_of(name, data, MAX_TEXT)))
+                view.files.append(FileView(name, path, text_of(name, data, MAX_TEXT)))
         if len(calls) > MAX_STEPS or len(outputs) > MAX_FILES:
             view.notes.append(f"This is a part of its {len(calls)} steps and {len(outputs)} files.")
         self._shown += len(repr(view))
