@@ -20,7 +20,7 @@ def test_edit_and_save_a_skill_in_a_store(lab, root, ws):
     write(root, {"skills.yaml": CONFIG})
     ws.approve(ws.write(NOTES, manifest("notes", "First.")).id)
     lab.open(make_notebook(root / "editing.ipynb"))
-    button(lab.expand("notes"), "SKILL.md").click()
+    lab.open_file(ws, NOTES)
     expect(lab.editor).to_contain_text("First.")
     lab.type_over(manifest("notes", "Second."))
     lab.save()
@@ -48,7 +48,7 @@ def test_edit_and_save_a_skill_in_a_store(lab, root, ws):
     assert ws.skills["notes"].description == "Third."
 
 
-def test_a_dot_folder_and_a_deny_rule(lab, root):
+def test_a_dot_folder_and_a_deny_rule(lab, root, ws):
     write(root, {"skills.yaml": CONFIG})
     make_skill(root / ".agents/skills", "locked", body="Locked text.\n")
     file = root / ".agents/skills/tides/SKILL.md"
@@ -56,7 +56,7 @@ def test_a_dot_folder_and_a_deny_rule(lab, root):
     write(file.parent, {file.name: text})
     lab.open(make_notebook(root / "editing.ipynb"))
 
-    button(lab.expand("tide"), ".agents/skills/tides/SKILL.md:3").click()
+    lab.open_file(ws, "/skills/agents/tides/SKILL.md", line=3)
     expect(lab.editor).to_be_focused()
     lab.page.keyboard.press("End")
     lab.page.keyboard.type("s")
@@ -65,7 +65,7 @@ def test_a_dot_folder_and_a_deny_rule(lab, root):
     assert file.read_bytes() == text.replace("tide", "tides").encode()
     assert [each.name for each in file.parent.iterdir()] == ["SKILL.md"]
 
-    button(lab.expand("locked"), "SKILL.md").click()
+    lab.open_file(ws, "/skills/agents/locked/SKILL.md")
     expect(lab.editor).to_contain_text("Locked text.")
     expect(lab.editor).to_have_attribute("aria-readonly", "true")
 

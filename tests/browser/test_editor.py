@@ -1,5 +1,6 @@
 """What an editor does for a skill's file, and the links that lead to it. One kernel serves most."""
 
+import json
 import os
 import re
 import uuid
@@ -12,6 +13,7 @@ from playwright.sync_api import expect
 
 from jupyter_skills import Workspace
 from jupyter_skills.authoring.check.check import check
+from tests.browser.axe import assert_accessible
 from tests.browser.lab import Lab, button, make_notebook
 from tests.support import manifest, write
 
@@ -146,10 +148,16 @@ def test_a_problem_is_read_and_fixed_by_keyboard(bench):
     problems = lab.page.get_by_role("listbox", name="Diagnostics")
     expect(problems).to_be_focused()
     expect(problems.get_by_role("option", selected=True)).to_contain_text("unquoted-value")
+    assert_accessible(lab.page, ".jp-FileEditor .cm-panels")
     lab.page.keyboard.press("f")
     expect(bench.status).to_contain_text("No problems")
     expect(lab.editor).to_be_focused()
     assert "'Harbours: their depth.'" in bench.text()
+
+    lab.page.keyboard.press("ControlOrMeta+z")
+    button(bench.status, "1 warning (F8)").click()
+    problems.get_by_text("Fix (F)").click()
+    expect(bench.status).to_contain_text("No problems")
 
 
 def test_underlines_follow_other_files_and_go_while_the_kernel_is_busy(bench):
@@ -180,6 +188,10 @@ def test_an_open_file_follows_a_change(bench, source):
     assert (bench.text(), bench.line()) == (bench.ws.read(path), 6)
     expect(bench.tab).not_to_have_class(re.compile("dirty"))
 
+    expect(bench.run(f"%%skill_write {path}\nFrom a cell.")).to_contain_text("Wrote")
+    lab.open_file(bench.ws, path)
+    expect(lab.editor).to_have_text("From a cell.")
+
     bench.ws.write(path, "")
     expect(lab.editor).to_have_text("")
     lab.type_over("Mine.")
@@ -202,7 +214,7 @@ def test_unsaved_edits_are_kept_until_the_user_chooses(bench, source):
 
     lab.type_over("Mine again.")
     bench.ws.write(path, "Theirs again.")
-    button(bench.notice, "Save Mine…").click()
+    button(bench.notice, "Save My Edits…").click()
     lab.dialog.get_by_role("button", name="Overwrite").click()
     expect(bench.notice).to_have_count(0)
     assert bench.ws.read(path) == "Mine again."
@@ -272,7 +284,8 @@ def test_a_line_in_an_error_opens_its_file(bench, source, name, code):
 
 
 def test_a_file_that_a_run_made_opens(bench):
-    script = "open('the sums.csv', 'w').write('a,1')\nraise ValueError\n"
+    script = "open('the sums.csv', 'w').write('a,1')\n"
+    script += "open('a.xlsx', 'wb').write(bytes(range(256)))\nraise ValueError\n"
     skill = Path(bench.skill("personal", {"scripts/a.py": script})).name
     output = bench.run(f"%skill_run {skill} a.py")
     output.get_by_role("link", name="the sums.csv").click()
@@ -280,9 +293,45 @@ def test_a_file_that_a_run_made_opens(bench):
     expect(bench.lab.editor).to_have_attribute("aria-readonly", "true")
 
     bench.lab.open(bench.notebook)
-    output.get_by_role("link", name='a.py", line 2').click()
+    output.get_by_role("link", name="a.xlsx").click()
+    with bench.lab.page.expect_download() as download:
+        button(bench.lab.dialog, "Download").click()
+    assert download.value.suggested_filename == "a.xlsx"
+    assert download.value.path().read_bytes() == bytes(range(256))
+
+    output.get_by_role("link", name='a.py", line 3').click()
     expect(bench.lab.editor).to_be_focused()
-    assert (bench.text(), bench.line()) == (script, 2)
+    assert (bench.text(), bench.line()) == (script, 3)
+
+
+def test_the_transcripts_of_an_eval_open(bench):
+    files = {
+        "evals/evals.json": json.dumps({"evals": [{"id": 1, "prompt": "When is high tide?"}]}),
+        "evals/triggers.json": json.dumps([{"query": "Rain?", "should_trigger": False}]),
+    }
+    skill = Path(bench.skill("project", files)).name
+    output = bench.run(
+        "from jupyter_skills import current_workspace, testing\n"
+        "current_workspace().model = testing.ScriptedModel(['At six.'] * 3)\n"
+        f"%skills eval {skill} --runs 1"
+    )
+    for section, name, folder in [
+        ("Transcripts of the queries", "run-1", "query-1"),
+        ("side by side", "transcript.txt", "eval-1/with_skill"),
+    ]:
+        bench.lab.open(bench.notebook)
+        output.locator("summary", has_text=section).click()
+        output.get_by_role("link", name=name).first.click()
+        expect(bench.tab).to_have_attribute("title", re.compile(f"{folder}/run-1/transcript.txt"))
+        expect(bench.lab.editor).to_contain_text("At six.")
+
+
+def test_the_config_is_followed_and_is_not_taken_for_a_skill(bench):
+    bench.lab.command("docmanager:open", path="editor/skills.yaml")
+    expect(bench.lab.editor).to_have_text(CONFIG)
+    write(bench.ws.root, {"skills.yaml": CONFIG + "\ncheck: {ignore: [long-body]}"})
+    expect(bench.lab.editor).to_contain_text("long-body")
+    expect(bench.status).to_have_count(0)
 
 
 def test_a_store_file_with_no_kernel(lab, ws):

@@ -11,7 +11,7 @@ export interface IBarItem {
 /** A line above or below an editor's text, which is there only while it has items. */
 export class Bar {
   constructor(editor: CodeMirrorEditor, kind: 'notice' | 'status') {
-    this._node.className = `jp-Skills-bar jp-Skills-${kind}Bar`;
+    this._node.className = `jp-Skills-editorBar jp-Skills-${kind}Bar`;
     this._node.role = kind === 'notice' ? 'alert' : 'group';
     this._node.ariaLabel = `Skill ${kind}`;
     this._node.hidden = true;

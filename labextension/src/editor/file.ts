@@ -28,12 +28,16 @@ export class WorkspaceFile {
     return this.context.path.startsWith(`${DRIVE}:`);
   }
 
+  /** Whether the file has a virtual path, or the name that makes a skill. */
+  get mayBeInSkill(): boolean {
+    const name = PathExt.basename(this.context.localPath);
+    return this.address !== null || name.toLowerCase() === 'skill.md';
+  }
+
   /** Whether the file is a workspace's, as far as can be told now. */
   get isOurs(): boolean {
-    const name = PathExt.basename(this.context.localPath);
     return (
-      this.address !== null ||
-      name.toLowerCase() === 'skill.md' ||
+      this.mayBeInSkill ||
       this._links.all.some(
         link => link.state?.workspace.config === this.context.path
       )

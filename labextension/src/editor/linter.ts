@@ -1,10 +1,8 @@
 import {
   closeLintPanel,
-  Diagnostic,
   openLintPanel,
   setDiagnostics
 } from '@codemirror/lint';
-import { ChangeSpec, Text } from '@codemirror/state';
 import { EditorView, keymap } from '@codemirror/view';
 import { CodeMirrorEditor } from '@jupyterlab/codemirror';
 import { Signal } from '@lumino/signaling';
@@ -13,6 +11,7 @@ import { Widget } from '@lumino/widgets';
 import { KernelLink } from '../link';
 import { IDraftProblem, IDraftReport, MAX_EDIT_BYTES } from '../protocol';
 import { Bar, IBarItem } from './bar';
+import { diagnose } from './diagnostic';
 import { isSame, WorkspaceFile } from './file';
 
 /** The text is checked once the user has not typed for this long. */
@@ -53,11 +52,11 @@ export class Linter {
 
   /** Check the text, unless what is shown came from this very text and these very files. */
   refresh(): void {
-    const { context, link, isOurs, isInQuestion } = this._file;
+    const { context, link, mayBeInSkill, isInQuestion } = this._file;
     if (this._widget.isDisposed || !context.isReady) {
       return;
     }
-    if (!isOurs) {
+    if (!mayBeInSkill) {
       this._withdraw();
     } else if (!link) {
       this._withdraw(
@@ -207,56 +206,4 @@ function sizes({ size }: IDraftReport): IBarItem[] {
     item('Description:', description_length, description_limit, 'characters'),
     item('Body: about', size.body_tokens, size.body_limit, 'tokens')
   ];
-}
-
-/** A problem of the text `doc` as CodeMirror takes it. Its fix does nothing to any other text. */
-function diagnose(
-  { line, code, severity, message, fixed }: IDraftProblem,
-  doc: Text,
-  isWritable: boolean
-): Diagnostic {
-  const { from, to, text } = doc.line(Math.min(line, doc.lines));
-  const fix = (view: EditorView) => {
-    if (fixed !== null && view.state.doc === doc) {
-      const changes = difference(doc.toString(), fixed);
-      view.dispatch({ changes, userEvent: 'input.fix' });
-    }
-  };
-  return {
-    from: from + Math.max(text.search(/[^ \t]/), 0),
-    to,
-    severity: severity === 'note' ? 'info' : severity,
-    source: `${severity}: ${code}`,
-    message,
-    renderMessage: () => withCode(message),
-    actions: fixed !== null && isWritable ? [{ name: 'Fix', apply: fix }] : []
-  };
-}
-
-/** Set what a message has in backticks as code. */
-function withCode(message: string): Node {
-  const node = document.createElement('span');
-  message.split(/`([^`\n]+)`/).forEach((text, index) => {
-    const part = document.createElement(index % 2 ? 'code' : 'span');
-    node.appendChild(part).textContent = text;
-  });
-  return node;
-}
-
-/** The change that turns one text into another, less their common start and end. */
-function difference(old: string, text: string): ChangeSpec {
-  const [a, b] = [[...old], [...text]]; // by code point, so that no pair is split
-  const shortest = Math.min(a.length, b.length);
-  let [start, end] = [0, 0];
-  while (start < shortest && a[start] === b[start]) {
-    start++;
-  }
-  while (start + end < shortest && a.at(-1 - end) === b.at(-1 - end)) {
-    end++;
-  }
-  return {
-    from: a.slice(0, start).join('').length,
-    to: a.slice(0, a.length - end).join('').length,
-    insert: b.slice(start, b.length - end).join('')
-  };
 }

@@ -53,7 +53,7 @@ export class Notice {
       return [
         { text: 'This file was changed elsewhere. You have unsaved edits.' },
         { text: 'Discard My Edits', onClick: () => this._discard() },
-        { text: 'Save Mine…', onClick: () => this._save() }
+        { text: 'Save My Edits…', onClick: () => this._save() }
       ];
     }
     if (standing === 'deleted') {

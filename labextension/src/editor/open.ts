@@ -1,6 +1,9 @@
 import { JupyterFrontEnd } from '@jupyterlab/application';
+import { Dialog, showDialog } from '@jupyterlab/apputils';
+import { PathExt } from '@jupyterlab/coreutils';
 import { IDocumentWidget } from '@jupyterlab/docregistry';
 import { FileEditor } from '@jupyterlab/fileeditor';
+import { Contents, ServerConnection } from '@jupyterlab/services';
 import { CommandRegistry } from '@lumino/commands';
 import { ReadonlyPartialJSONObject } from '@lumino/coreutils';
 
@@ -8,6 +11,9 @@ import { DRIVE } from '../drive';
 import { IPlace } from '../protocol';
 
 export const OPEN_FILE = 'jupyter-skills:open-file';
+
+/** The start of the paths of what runs and evals have left. */
+const RECORDS = '/.jupyter-skills/';
 
 export interface IOpenArgs {
   /** The workspace's id. */
@@ -40,6 +46,12 @@ async function open(app: JupyterFrontEnd, args: IOpenArgs): Promise<void> {
   const ownViewer =
     type?.fileFormat === 'base64' ||
     (type?.name === 'notebook' && path === args.place.served);
+  const { contents } = app.serviceManager;
+  // A workbook has no known type, and a run's table may be too large for the editor.
+  const isInDoubt = !type || args.place.path?.startsWith(RECORDS);
+  if (!ownViewer && isInDoubt && (await isRefusedAsText(contents, path))) {
+    return offerDownload(contents, path);
+  }
   const widget = (await app.commands.execute('docmanager:open', {
     path,
     factory: ownViewer ? undefined : 'Editor'
@@ -67,4 +79,37 @@ async function documentPath(
     return served;
   }
   return `${DRIVE}:${workspace}${path}`;
+}
+
+function isRefusedAsText(
+  contents: Contents.IManager,
+  path: string
+): Promise<boolean> {
+  return contents
+    .get(path, { type: 'file', format: 'text', content: true })
+    .then(
+      () => false,
+      // The editor reports any other failure when it meets it.
+      error =>
+        error instanceof ServerConnection.ResponseError &&
+        error.response.status === 400
+    );
+}
+
+async function offerDownload(
+  contents: Contents.IManager,
+  path: string
+): Promise<void> {
+  const name = PathExt.basename(path);
+  const { button } = await showDialog({
+    title: 'Download File',
+    body: `The editor cannot show ${name}. It is not UTF-8 text, or it is too large.`,
+    buttons: [Dialog.cancelButton(), Dialog.okButton({ label: 'Download' })]
+  });
+  if (button.accept) {
+    const anchor = document.createElement('a');
+    anchor.href = await contents.getDownloadUrl(path);
+    anchor.download = name;
+    anchor.click();
+  }
 }

@@ -32,7 +32,11 @@ export class OutputLinker {
         this._schedule();
       }
     });
-    observer.observe(_panel.content.node, { childList: true, subtree: true });
+    observer.observe(_panel.content.node, {
+      childList: true,
+      subtree: true,
+      attributeFilter: ['open']
+    });
     _links.changed.connect(this._schedule, this);
     _panel.disposed.connect(() => {
       observer.disconnect();
@@ -63,8 +67,11 @@ export class OutputLinker {
       return;
     }
     const workspace = link.state.workspace.id;
-    const batch = [...this._panel.content.node.querySelectorAll(TEXTS)]
-      .map(node => ({ node, text: node.textContent }))
+    const batch = [
+      ...this._panel.content.node.querySelectorAll<HTMLElement>(TEXTS)
+    ]
+      .filter(node => !node.closest('details:not([open])'))
+      .map(node => ({ node, text: textOf(node) }))
       .filter(({ node, text }) => this._done.get(node) !== text)
       .filter(({ text }) => /[./]\w/.test(text))
       .slice(0, BATCH);
@@ -76,10 +83,14 @@ export class OutputLinker {
     batch.forEach(({ node, text }, index) => {
       this._done.set(node, text);
       const offset = text.length - texts[index].length;
-      const links = node.textContent === text ? found[index] : [];
+      const links = textOf(node) === text ? found[index] : [];
       for (const { start, end, place, line } of links) {
         const anchor = this._anchor({ workspace, place, line });
-        wrap(node, offset + start, offset + end, anchor);
+        if (node.title) {
+          wrap(node, 0, node.textContent.length, anchor);
+        } else {
+          wrap(node, offset + start, offset + end, anchor);
+        }
       }
     });
     this._isDue = true;
@@ -89,7 +100,6 @@ export class OutputLinker {
     const anchor = document.createElement('a');
     anchor.className = 'jp-Skills-fileLink';
     anchor.href = '#';
-    anchor.title = args.line ? `Open at line ${args.line}` : 'Open';
     anchor.dataset.lmSuppressShortcuts = 'true'; // or Enter would edit the cell
     anchor.onclick = event => {
       event.preventDefault();
@@ -103,6 +113,11 @@ export class OutputLinker {
   private _done = new WeakMap<Element, string>();
   private _isDue = false;
   private _timer: number | undefined;
+}
+
+/** A card may show a short label for a file, and give the path as its title. */
+function textOf(node: HTMLElement): string {
+  return node.title || node.textContent;
 }
 
 function isInEditor(node: Node): boolean {
