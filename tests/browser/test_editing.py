@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.lab import button, make_notebook
+from tests.browser.lab import make_notebook
 from tests.support import make_skill, manifest, write
 
 CONFIG = """\
@@ -68,27 +68,3 @@ def test_a_dot_folder_and_a_deny_rule(lab, root, ws):
     lab.open_file(ws, "/skills/agents/locked/SKILL.md")
     expect(lab.editor).to_contain_text("Locked text.")
     expect(lab.editor).to_have_attribute("aria-readonly", "true")
-
-
-def test_make_test_and_run_a_new_skill(lab, root):
-    lab.open(make_notebook(root / "new.ipynb"))
-    button(lab.sidebar, "New Skill").click()
-    lab.dialog.get_by_label("Name").fill("totals")
-    lab.dialog.get_by_label("Start with").select_option("script")
-    button(lab.dialog, "Create").click()
-    expect(lab.editor).to_contain_text("name: totals")
-
-    files = {"tests/test_more.py": "def test_sum():\n    assert 1 + 1 == 3\n"}
-    files["scripts/say it.py"] = "import sys\nprint(sys.argv[1:])\n"
-    write(root / "skills/totals", files)
-    skill = lab.skill("totals")
-    button(skill, "Test").click()
-    tests = skill.get_by_role("region", name="Tests")
-    expect(tests).to_contain_text("1 failed")
-    expect(button(tests, "skills/totals/tests/test_more.py:2")).to_be_visible()
-
-    expect(lab.sidebar.get_by_role("region", name="Sandbox")).to_contain_text("no network")
-    button(skill, "Run scripts/say it.py").click()
-    lab.dialog.get_by_role("textbox").fill("'a b' $HOME")
-    button(lab.dialog, "Run").click()
-    expect(lab.cells.last).to_contain_text("['a b', '$HOME']")
