@@ -31,6 +31,9 @@ COOKING = [
     'python3 "${CLAUDE_SKILL_DIR}/scripts/cook.py"',
     'python3 "$SKILL_DIR"/scripts/cook.py',
     "uv run {baseDir}/scripts/cook.py",
+    "python skills/soup/scripts/cook.py",
+    "python ~/.claude/skills/soup/scripts/cook.py",
+    "python /mnt/skills/public/soup/scripts/cook.py",
     "python <skill-path>/scripts/cook.py",
     "python ${CLAUDE_PLUGIN_ROOT}/skills/soup/scripts/cook.py",
 ]
@@ -65,6 +68,25 @@ def test_each_way_to_name_a_script(ws, soup, anywhere):
         assert (run.stdout, run.notes, run.files) == (f"{COOKED}\n", [], {}), command
     assert shell(ws, "bash scripts/stir.sh").stdout == "salt"
     assert ws.run_script("soup", "{baseDir}/scripts/cook.py").stdout == f"{COOKED}\n"
+
+
+def test_commands_that_expect_to_start_in_the_skill(ws):
+    program("npm")
+    files = {
+        "scripts/a.js": "console.log(7)",
+        "package.json": '{"scripts": {"a": "node scripts/a"}}',
+    }
+    make_skill(ws.root / "skills", "lab", files)
+    for command in ("cd scripts && node a.js", "npm run --silent a"):
+        run = shell(ws, command, "lab")
+        assert (run.stdout, run.notes, run.files) == ("7\n", [], {}), run.stderr
+
+
+def test_a_sitecustomize_that_is_out_of_reach_hides_no_package(ws, soup, provider, tmp_path):
+    write(tmp_path, {"outside.py": ""})
+    link = f"mkdir site; ln -s {tmp_path}/outside.py site/sitecustomize.py"
+    run = shell(ws, f"{link}; PYTHONPATH=$PWD/site {COOKING[0]}")
+    assert (run.stdout, run.stderr) == (f"{COOKED}\n", "")
 
 
 def test_an_agent_means_the_skill_that_it_read_last(ws, soup):
@@ -105,6 +127,8 @@ def test_the_work_folders_files_come_first_and_text_stays_text(ws, soup):
     assert shell(ws, text, "soup").stdout == "1\n"
     assert shell(ws, "python scripts/cook.py", "soup").stdout == "1\n"
     assert shell(ws, f"cat <<END\n{COOKING[0]}\nEND", "soup", new=True).stdout == f"{COOKING[0]}\n"
+    copy = "cp -r $SKILL_DIR .; sed -i 's/cat/wc -c/' soup/scripts/*.sh; bash soup/scripts/stir.sh"
+    assert shell(ws, copy, "soup").stdout == "4 assets/salt.txt\n"
     changed = shell(ws, "sed -i s/a/i/ assets/salt.txt", "soup").files
     assert changed["assets/salt.txt"].read_text() == "silt"
     assert (ws.root / "skills/soup/assets/salt.txt").read_text() == "salt"

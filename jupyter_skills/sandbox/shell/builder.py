@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
+from jupyter_skills.sandbox.base import is_plain_name
 from jupyter_skills.sandbox.environments import known
 from jupyter_skills.sandbox.environments.files import DeclarationFiles
 from jupyter_skills.sandbox.guest.protocol import SKILLS, WORK, Loan
@@ -62,7 +63,10 @@ class CommandBuilder:
         self._locator.use(file.skill for file in self._locator.named_in(self._text))
         source = self._text.encode(errors="replace")
         for word, file in reversed(list(self._read(self._text, WORK))):
-            source = source[: word.start] + shlex.quote(file.path).encode() + source[word.end :]
+            # The command may itself have made a file there by then, which comes first.
+            path = source[word.start : word.end], shlex.quote(file.path).encode()
+            choice = b'"$(p=%b; [ -f "$p" ] && readlink -f "$p" || printf %%s %b)"' % path
+            source = source[: word.start] + choice + source[word.end :]
         argv = ["bash", "-c", translate(source.decode(), self.places)]
         return self._complete(Command(argv, seconds))
 
@@ -84,6 +88,8 @@ class CommandBuilder:
         for call in ShellText(text).calls:
             if call.program in ("cd", "pushd"):
                 to = call.words[-1].text if call.words[1:] else "~"
+                for skill in self._locator.in_use[:1] if folder == WORK else ():
+                    self._lend_own(skill, posixpath.normpath(to))
                 folder = posixpath.normpath(posixpath.join(folder, to))
                 continue
             started, words = _started(call), [word.text for word in call.words]
@@ -91,11 +97,14 @@ class CommandBuilder:
             if file:
                 self._scripts[file.path] = file
                 self._locator.use([file.skill] * (file.skill in self._locator.skills))
-                if started and folder == WORK and not started.text.startswith("/"):
+                if started and not started.text.startswith(f"{SKILLS}/"):
                     yield started, file
             elif _INTERPRETER.fullmatch(call.program) or not _is_plain_program(call):
                 self._runs_other_code = True
                 self._has_typescript |= bool(started and _TYPESCRIPT.fullmatch(started.text))
+            if words[:2] in (["npm", "run"], ["npm", "start"], ["npm", "test"]) and folder == WORK:
+                self._lend_named("package.json")
+                self._lend_named("scripts/")
             if call.program in _SHELLS and "-c" in words:
                 self._note_inner(words[-1])
             for word in call.words[1:] if folder == WORK else ():
@@ -104,13 +113,19 @@ class CommandBuilder:
 
     def _note_inner(self, text: str) -> None:
         for word, file in self._read(text, WORK):
-            self._lend(posixpath.normpath(word.text), file)
+            if is_plain_name(name := posixpath.normpath(word.text)):
+                self._lend(name, file)
 
     def _find(self, path: str, folder: str) -> SkillFile | None:
-        if path.startswith("/") or folder != WORK:
-            file = self._locator.at(posixpath.join(folder, path))
-            return file if file and file.name and file.exists else None
-        return None if self._is_own(path) else self._locator.having(path)
+        path = posixpath.normpath(posixpath.join(folder, path))
+        if (name := path.removeprefix(f"{WORK}/")) != path:
+            if self._is_own(name):
+                return None
+            return self._locator.having(name) or self._locator.elsewhere(name)
+        if file := self._locator.at(path):
+            return file if file.name and file.exists else None
+        # Such as `/mnt/skills/pdf/a.py`, which is where another product keeps the skill.
+        return self._locator.elsewhere(path) if "/skills/" in path[1:] else None
 
     def _module(self, words: Sequence[str], folder: str) -> SkillFile | None:
         """The file that `python -m` runs. Python finds it by itself, as the skill is in use."""
@@ -131,8 +146,11 @@ class CommandBuilder:
         """Show a skill's file in the work folder, if an argument names it from the skill's top."""
         name = posixpath.normpath(word)
         for skill in self._locator.in_use[:1] if "/" in word or "." in name[1:] else ():
-            if (file := SkillFile(skill, name)).exists and not self._is_own(name):
-                self._lend(name, file)
+            self._lend_own(skill, name)
+
+    def _lend_own(self, skill: Skill, name: str) -> None:
+        if (file := SkillFile(skill, name)).exists and not self._is_own(name):
+            self._lend(name, file)
 
     def _lend(self, name: str, file: SkillFile) -> None:
         # A script must know its real place. Data is copied, as the command may write to it.

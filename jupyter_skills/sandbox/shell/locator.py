@@ -20,7 +20,7 @@ _FOLDER = r"(?i:(?:this[_-])?skill[_-]?(?:base[_-]?)?(?:dir|directory|folder|pat
 _VARIABLE = r"(?:CLAUDE_)?SKILL_(?:DIR|PATH|ROOT)|(?:CLAUDE|CODEX)_PLUGIN_ROOT"
 PLACEHOLDER = re.compile(
     rf"(?P<start>\$\{{(?:{_VARIABLE})\}}|\$(?:{_VARIABLE})\b|(?<!\$)\{{baseDir\}}"
-    rf"|(?:<{_FOLDER}>|(?<!\$)\{{{_FOLDER}\}})(?=/))(?=\"?(?P<rest>(?:/[\w.@+-]+)*))"
+    rf"|(?:<(?:{_FOLDER}|skill)>|(?<!\$)\{{{_FOLDER}\}})(?=/))(?=\"?(?P<rest>(?:/[\w.@+-]+)*))"
 )
 _ABSOLUTE = re.compile(rf"(?<![\w.-]){SKILLS}(?:/[^\s/'\"`;&|<>()*:,]+)+")
 _NEIGHBOUR = re.compile(r"(?:\.\.|\bskills)((?:/[\w.-]+)+)")
@@ -95,6 +95,16 @@ class SkillLocator:
             paths = " or ".join(owner.path for owner in owners[:5])
             raise SkillError(f"Several skills have {name}. Use its full path, such as {paths}.")
         return owners[0] if owners and owners[0].exists else None
+
+    def elsewhere(self, path: str) -> SkillFile | None:
+        """The file at a path that leads through its skill's folder, as `skills/pdf/a.py` does."""
+        parts = posixpath.normpath(path).split("/")
+        for skill in [*self.in_use, *self.skills]:
+            if skill.home.folder_name in parts[:-1]:
+                name = "/".join(parts[parts.index(skill.home.folder_name) + 1 :])
+                if (file := SkillFile(skill, name)).exists:
+                    return file
+        return None
 
     def plugin_of(self, skill: Skill, text: str = "") -> Skill | None:
         """The copy of a skill's plugin, which holds the entries that `text` names."""
