@@ -52,14 +52,18 @@ class _MultiprocessingFinder:
 def _run_the_hidden_one() -> None:
     """Run the `sitecustomize` that this one takes the place of."""
     for file in (os.path.join(place, "sitecustomize.py") for place in sys.path):
-        if file != __file__ and os.access(file, os.R_OK):
+        try:
             with open(file, "rb") as source:
-                exec(compile(source.read(), file, "exec"), {"__name__": __name__, "__file__": file})
+                code = source.read()
+        except OSError:  # there is none, or it is a link into /etc, as Debian's is
+            continue
+        if file != __file__:
+            exec(compile(code, file, "exec"), {"__name__": __name__, "__file__": file})
             return
 
 
 if __name__ == "sitecustomize":
-    _run_the_hidden_one()
     _add_folders()
     if os.environ.get("JUPYTER_SKILLS_NO_SHM"):
         sys.meta_path.insert(0, _MultiprocessingFinder())  # type: ignore[arg-type]
+    _run_the_hidden_one()
