@@ -33,6 +33,16 @@ def test_each_kind_of_declaration(ws, name, text, saved):
     assert (declaration.origins, declaration.refusals) == ({"tide-tables": name}, [])
 
 
+def test_a_header_with_the_line_ends_of_an_old_mac(ws):
+    assert declared(ws, {"scripts/a.py": HEADER.format("a").replace("\n", "\r")}).names == ["a"]
+
+
+def test_a_package_json_that_is_not_json_gets_its_cause(ws):
+    make_skill(ws.root / "skills", "lab", {"package.json": '{\n"dependencies": {},\n}'})
+    with pytest.raises(SkillError, match=r"json:2: .*a comma follows the last item"):
+        node_declaration(ws.find("lab"))
+
+
 def test_the_nearest_declaration_of_a_package_wins(ws):
     files = {
         "scripts/a.py": HEADER.format("a==1"),
@@ -91,6 +101,7 @@ def test_a_place_to_install_from_is_refused(ws, name, text):
         ("requirements.txt", "-r ../../x.txt", "not in the skill"),
         ("requirements.txt", "a".encode("utf-16"), "not UTF-8"),
         ("pyproject.toml", "[project", "not valid TOML"),
+        ("pyproject.toml", "```toml\n[project]\n```", "Remove the Markdown code fence"),
         ("pyproject.toml", "project = 1", "the form of a pyproject.toml"),
         ("scripts/a.py", '# /// script\n# dependencies = "a"\n# ///', "must be a list"),
         ("scripts/a.py", "# /// script\n# dependencies = [a]\n# ///", "header is not valid TOML"),

@@ -171,7 +171,9 @@ class _PythonReader:
 
     def _header(self, name: str) -> str | None:
         data = self._files.data(name)
-        found = b"# /// script" in data and HEADER.search(data.decode("utf-8-sig", "replace"))
+        if b"# /// script" not in data:
+            return None
+        found = HEADER.search(re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", "replace")))
         return found[1] if found else None
 
     def _read_table(self, name: str, table: dict[str, Any], document: dict[str, Any]) -> None:

@@ -1,8 +1,8 @@
 """Reading the files in which a skill declares packages."""
 
-import json
 import logging
 import posixpath
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,9 +11,16 @@ from typing import Any
 
 from jupyter_skills.errors import SkillError
 from jupyter_skills.skill.files import decode
+from jupyter_skills.skill.json_text import load_json
 from jupyter_skills.skill.model import Skill
 
 _LONGEST_SEARCHED = 2**20
+_TOML_CAUSES = {
+    r"\A\s*```": "Remove the Markdown code fence.",
+    r"\r(?!\n)": "Save it with LF line ends.",
+    "\xa0": "Replace its no-break spaces with plain ones.",
+    "[\u201c\u201d]": "Replace its curly quotes with straight ones.",
+}
 
 _log = logging.getLogger(__name__)
 
@@ -52,18 +59,21 @@ class DeclarationFiles:
 
     def toml(self, name: str, text: str | None = None) -> dict[str, Any]:
         """Parse a file, or a `text` from it. The result is shared, so it must not be changed."""
+        source = self.text(name) if text is None else text
         try:
-            return _parse_toml(self.text(name) if text is None else text)
+            return _parse_toml(source)
         except tomllib.TOMLDecodeError as error:
             what = "The file" if text is None else "The `# /// script` header"
-            raise self.error(f"{what} is not valid TOML: {error}.", name) from None
+            causes = [cause for sign, cause in _TOML_CAUSES.items() if re.search(sign, source)]
+            message = " ".join([f"{what} is not valid TOML: {error}.", *causes])
+            raise self.error(message, name) from None
 
     def json(self, name: str) -> Any:
+        text = self.text(name)
         try:
-            return json.loads(self.text(name))
-        except json.JSONDecodeError as error:
-            message = f"The file is not valid JSON: {error.msg}."
-            raise self.error(message, name, error.lineno) from None
+            return load_json(text, self.skill.locate(name))
+        except SkillError as error:
+            raise self.error(error.message, name, error.line) from None
 
     def error(self, message: str, name: str, line: int | None = None) -> DeclarationError:
         return DeclarationError(message, path=self.skill.locate(name), line=line)
