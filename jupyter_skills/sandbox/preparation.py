@@ -10,7 +10,8 @@ from pathlib import Path
 from jupyter_skills.errors import SkillError
 from jupyter_skills.sandbox.base import Sandbox
 from jupyter_skills.sandbox.environments import Environments
-from jupyter_skills.sandbox.environments.declarations import node_declaration, python_declaration
+from jupyter_skills.sandbox.environments.declarations import python_declaration
+from jupyter_skills.sandbox.environments.package_json import node_declaration
 from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, KIT, Loan
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.run import Command

@@ -12,8 +12,8 @@ from jupyter_skills.errors import ConflictError
 from jupyter_skills.interpreter.errors import ScriptError
 from jupyter_skills.sandbox.environments.builder import ESBUILD_VERSION
 from jupyter_skills.sandbox.environments.cache import cache_folder
-from jupyter_skills.sandbox.environments.declarations import NodeDeclaration
 from jupyter_skills.sandbox.environments.npm import cache_key
+from jupyter_skills.sandbox.environments.package_json import NodeDeclaration
 from jupyter_skills.sandbox.environments.target import Target
 from tests.support import REPOSITORY, missing
 from tests.support.agent import use

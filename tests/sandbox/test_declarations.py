@@ -5,7 +5,8 @@ import json
 import pytest
 
 from jupyter_skills import SkillError
-from jupyter_skills.sandbox.environments.declarations import node_declaration, python_declaration
+from jupyter_skills.sandbox.environments.declarations import python_declaration
+from jupyter_skills.sandbox.environments.package_json import node_declaration
 from tests.support import make_skill
 
 HEADER = '# /// script\n# dependencies = [\n#   "{}",\n# ]\n# ///\n'

@@ -17,11 +17,8 @@ from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.dependencies.uses import Kind, Use, uses, uses_in_examples
 from jupyter_skills.errors import Problem, Severity, SkillError
 from jupyter_skills.sandbox.environments import known, uv
-from jupyter_skills.sandbox.environments.declarations import (
-    PythonDeclaration,
-    node_declaration,
-    python_declaration,
-)
+from jupyter_skills.sandbox.environments.declarations import PythonDeclaration, python_declaration
+from jupyter_skills.sandbox.environments.package_json import node_declaration
 from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.sandbox.hints import advice
 from jupyter_skills.sandbox.providers.allowlist import program_folders

@@ -21,7 +21,7 @@ from jupyter_skills.interpreter.javascript.imports import imports
 from jupyter_skills.interpreter.resolver import Module, Resolver
 from jupyter_skills.sandbox.environments import Environments
 from jupyter_skills.sandbox.environments.cache import cache_folder, digest
-from jupyter_skills.sandbox.environments.declarations import NodeDeclaration, node_declaration
+from jupyter_skills.sandbox.environments.package_json import NodeDeclaration, node_declaration
 
 _log = logging.getLogger(__name__)
 

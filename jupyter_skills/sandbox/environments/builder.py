@@ -8,14 +8,9 @@ from jupyter_skills.cancel import CancelScope
 from jupyter_skills.errors import UnavailableError, UntrustedError
 from jupyter_skills.sandbox.environments import npm, uv
 from jupyter_skills.sandbox.environments.cache import building, cache_folder
-from jupyter_skills.sandbox.environments.declarations import (
-    NodeDeclaration,
-    PythonDeclaration,
-    Replaced,
-    node_declaration,
-    python_declaration,
-)
-from jupyter_skills.sandbox.environments.files import DeclarationError
+from jupyter_skills.sandbox.environments.declarations import PythonDeclaration, python_declaration
+from jupyter_skills.sandbox.environments.files import DeclarationError, Replaced
+from jupyter_skills.sandbox.environments.package_json import NodeDeclaration, node_declaration
 from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.skill.model import Skill
 

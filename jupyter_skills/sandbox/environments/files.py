@@ -14,6 +14,8 @@ from jupyter_skills.skill.files import decode
 from jupyter_skills.skill.json_text import load_json
 from jupyter_skills.skill.model import Skill
 
+Replaced = Mapping[str, bytes | None] | None
+
 _LONGEST_SEARCHED = 2**20
 _TOML_CAUSES = {
     r"\A\s*```": "Remove the Markdown code fence.",
@@ -32,7 +34,7 @@ class DeclarationError(SkillError):
 class DeclarationFiles:
     """A skill's files, with `replaced` in place of some. None there stands for no file."""
 
-    def __init__(self, skill: Skill, replaced: Mapping[str, bytes | None] | None = None) -> None:
+    def __init__(self, skill: Skill, replaced: Replaced = None) -> None:
         self.skill = skill
         self._replaced = replaced or {}
         absent = {name for name, data in self._replaced.items() if data is None}

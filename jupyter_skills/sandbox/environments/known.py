@@ -1,11 +1,11 @@
 """Which package brings a module or a program. A name is never guessed: it may be a stranger's."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from packaging.utils import canonicalize_name
 
-from jupyter_skills.sandbox.environments.files import DeclarationFiles
+from jupyter_skills.sandbox.environments.files import DeclarationFiles, Replaced
 from jupyter_skills.skill.model import Skill
 
 _SAME_NAME = """
@@ -116,7 +116,7 @@ def packages_after_with(text: str) -> list[str]:
     return [word for words in lists for word in re.split(r",(?=[A-Za-z][^\]]*(?:\[|$))", words)]
 
 
-def text_of(skill: Skill, replaced: Mapping[str, bytes | None] | None = None) -> str:
+def text_of(skill: Skill, replaced: Replaced = None) -> str:
     """All that a skill says, in which `python_package` and `npm_package` look."""
     files = DeclarationFiles(skill, replaced)
     return "\n".join(files.glance(n) for n in sorted(files.names) if n.endswith(_WITH_TEXT))

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.sandbox.environments.cache import Build, digest
-from jupyter_skills.sandbox.environments.declarations import NodeDeclaration
 from jupyter_skills.sandbox.environments.locks import foreign_in_npm_lock
+from jupyter_skills.sandbox.environments.package_json import NodeDeclaration
 from jupyter_skills.sandbox.environments.target import Target
 
 _OPTIONS = (
