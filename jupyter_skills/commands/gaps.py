@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
+from jupyter_skills.changes.history import is_path
 from jupyter_skills.commands.result import Result
 from jupyter_skills.errors import NotFoundError
 from jupyter_skills.workspace import Workspace
@@ -11,10 +12,10 @@ from jupyter_skills.workspace import Workspace
 Verb = Callable[[Workspace, Namespace], Any]
 
 _OF_ALL_SOURCES = {"agents", "context", "list", "match", "overlap", "pending", "resume"}
-_OF_ALL_UNLESS_NAMED = {"check": "targets", "history": "about", "test": "names"}
+_OF_ALL_UNLESS_NAMED = {"check": "targets", "test": "names"}
 # A source that cannot be read may hold a skill that shadows the one found.
 _OF_ONE_SKILL = {"compare", "deps", "eval", "fork", "pack", "publish", "restore", "run", "show"}
-_OF_ONE_SKILL |= {"approve", "reject", "trust", "tune"}
+_OF_ONE_SKILL |= {"approve", "history", "reject", "trust", "tune"}
 
 
 def naming_gaps(name: str, verb: Verb) -> Verb:
@@ -33,6 +34,8 @@ def naming_gaps(name: str, verb: Verb) -> Verb:
             of_all = name in _OF_ALL_SOURCES
             if name in _OF_ALL_UNLESS_NAMED:
                 of_all = not getattr(args, _OF_ALL_UNLESS_NAMED[name])
+            elif name == "history":  # a skill's name may have a history in any source
+                of_all = not is_path(args.about or "")
             result.note_gaps(workspace.gaps, of_all=of_all)
         return result
 
