@@ -5,16 +5,23 @@ from contextlib import ExitStack
 from itertools import cycle
 from pathlib import Path
 
+from langchain_core.messages import ToolCall
+
 from benchmarks.harness import Ratio, make_skills, medians
 from jupyter_skills import Workspace
 from jupyter_skills.testing import ScriptedModel, call
 
+MANIFEST = "/skills/project/skill-0/SKILL.md"
+STEPS = {
+    "A trial of an eval": (call("read_file", file_path=MANIFEST), 1.5),
+    "A trial that calls `execute`": (call("execute", command=f"cat {MANIFEST}"), None),
+}
 
-def trials(workspace: Workspace) -> Callable[[], None]:
+
+def trials(workspace: Workspace, step: ToolCall) -> Callable[[], None]:
     """In each, the agent reads a skill and answers. The time includes writing its prompts."""
     side = workspace.with_overlay(hide_parts=["evals"])
-    read = call("read_file", file_path="/skills/project/skill-0/SKILL.md")
-    model = ScriptedModel(cycle([read, "Done."]))
+    model = ScriptedModel(cycle([step, "Done."]))
 
     def trial() -> None:
         with side.with_overlay() as overlay:
@@ -27,9 +34,10 @@ def trials(workspace: Workspace) -> Callable[[], None]:
 
 def run(folder: Path) -> Iterator[Ratio]:
     with ExitStack() as opened:
-        actions = []
+        workspaces = []
         for skills in (1000, 10):
             make_skills(folder / str(skills) / "skills", skills)
-            actions.append(trials(opened.enter_context(Workspace.open(folder / str(skills)))))
-        times = medians(*actions, rounds=21)
-    yield Ratio("A trial of an eval, 1,000 skills", *times, "10 skills", at_most=1.5)
+            workspaces.append(opened.enter_context(Workspace.open(folder / str(skills))))
+        for name, (step, target) in STEPS.items():
+            times = medians(*(trials(each, step) for each in workspaces), rounds=21)
+            yield Ratio(f"{name}, 1,000 skills", *times, "10 skills", at_most=target)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from jupyter_skills.errors import Problem, Severity, UnknownSkillError, did_you_mean
 from jupyter_skills.skill.model import BrokenSkill, Skill
@@ -84,6 +85,21 @@ class Catalog(Mapping[str, Skill]):
     def unavailable(self) -> list[Problem]:
         """A problem for each source that is down or damaged, at its virtual path."""
         return [problem for problem in self.source_problems if problem.code == "source-unavailable"]
+
+    @cached_property
+    def importable(self) -> Sequence[Skill]:
+        """The winning skills that have an entrypoint."""
+        return [skill for skill in self.values() if skill.entrypoint]
+
+    def holder_of(self, path: str) -> Skill | None:
+        """The innermost skill in which a virtual path lies, shadowed or not."""
+        while path and path not in self._by_path:
+            path = path.rpartition("/")[0]
+        return self._by_path.get(path)
+
+    @cached_property
+    def _by_path(self) -> dict[str, Skill]:
+        return {skill.path: skill for skill in self.all}
 
     def problems_of(self, skill: Skill) -> Sequence[Problem]:
         """The skill's own problems, and that it is shadowed if it is."""

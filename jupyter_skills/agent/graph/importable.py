@@ -63,8 +63,8 @@ class Importable:
         """
         texts = []
         languages = {"javascript", "typescript"} | ({"python"} if with_python else set())
-        for skill in self._view.catalog().values():
-            is_wanted = skill.entrypoint and (skill.model_invocable or skill.name in loaded)
+        for skill in self._view.catalog().importable:
+            is_wanted = skill.model_invocable or skill.name in loaded
             if is_wanted and language(skill) in languages:
                 texts.append(self.entry(skill))
         return "\n\n".join([HEADING, INTRODUCTION, *filter(None, texts)]) if any(texts) else ""

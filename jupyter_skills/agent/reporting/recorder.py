@@ -86,8 +86,7 @@ class Recorder:
         if not within(path, SKILLS):
             return
         prefixes = {spec.name: spec.prefixes for spec in agent_specs(self._env)}.get(step.agent)
-        holders = (s for s in self._env.agent_view(prefixes).catalog().all if within(path, s.path))
-        skill = max(holders, key=lambda skill: len(skill.path), default=None)
+        skill = self._env.agent_view(prefixes).catalog().holder_of(path)
         if skill is None:
             return
         # The interpreter holds all of a skill's Python. The sandbox tells which files were loaded.
