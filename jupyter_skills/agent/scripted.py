@@ -71,13 +71,18 @@ class ScriptedModel(BaseChatModel):
 
 def _as_message(reply: Any) -> AIMessage:
     if isinstance(reply, AIMessage):
-        return reply.model_copy(update={"id": None}, deep=True)
+        calls = [_with_id(each) for each in reply.tool_calls]
+        return reply.model_copy(update={"id": None, "tool_calls": calls}, deep=True)
     texts, calls = [], []
     for part in reply if isinstance(reply, list | tuple) else [reply]:
         if isinstance(part, str):
             texts.append(part)
         elif isinstance(part, dict) and {"name", "args"} <= part.keys():
-            calls.append({**part, "id": part.get("id") or f"call_{uuid.uuid4().hex[:12]}"})
+            calls.append(_with_id(part))
         else:
             raise SkillError(f"A scripted reply is made of text and `call(...)`: not {part!r}.")
     return AIMessage("\n\n".join(texts), tool_calls=calls)
+
+
+def _with_id(call: Mapping[str, Any]) -> dict[str, Any]:
+    return {**call, "id": call.get("id") or f"call_{uuid.uuid4().hex[:12]}"}
