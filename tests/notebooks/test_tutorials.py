@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 
 import nbformat
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from jupyter_skills.commands.cli import main
 from jupyter_skills.skill.files import is_unlisted
 from tests.notebooks.refresh import TUTORIALS, execute
+from tests.support import manifest
 
 each_tutorial = pytest.mark.parametrize("path", TUTORIALS, ids=lambda path: path.stem)
 
@@ -57,3 +60,15 @@ def test_a_tutorials_links_stay_in_the_folder_that_a_newcomer_gets(path):
     text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     links = re.findall(r"\]\((?!\w+:)([^)#]+)", text)
     assert [link for link in links if ".." in link or not (path.parent / link).exists()] == []
+
+
+def test_a_second_copy_has_nothing_of_the_first(root, monkeypatch):
+    monkeypatch.chdir(root)
+    assert main(["tutorial", "course"]) == 0
+    code = f"""
+from course import fresh_copy
+fresh_copy("a").write("/skills/personal/mine/SKILL.md", {manifest("mine")!r})
+ws = fresh_copy("a")
+assert ("mine" in ws.skills, ws.skills.problems, ws.history()) == (False, [], [])
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=root / "course", check=True)
