@@ -45,7 +45,7 @@ _WAYS_OUT: dict[type[Exception], str] = {
 _CUT_OFF = ("RemoteProtocolError", "ReadError", "ClientPayloadError")
 """The errors of httpx and aiohttp for a connection that ends too early."""
 _NOT_AN_API = "Check the `base_url`, and that no proxy or sign-in page answers in its place"
-_AGAIN = "The conversation is kept, so you can try again."
+_AGAIN = "Nothing is lost, so you can try again."
 _CHAT_COMPLETIONS = (
     "Check the model's name. If the server has chat completions only, give the model as"
     " `{name: ..., base_url: ...}`."

@@ -1,6 +1,7 @@
 """One eval: makes the runs of a plan, grades them, and keeps them as an iteration."""
 
 import logging
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,6 +29,9 @@ from jupyter_skills.evals.trials import TrialRunner
 from jupyter_skills.sandbox.guest.protocol import WORK
 from jupyter_skills.skill.files import File
 from jupyter_skills.sources import paths
+
+KEEP_SECONDS = 2
+"""How often `results.json` is brought up to date while runs go on."""
 
 _GRADING = "grading"
 _NOT_MADE = ("/large_tool_results/", "/conversation_history/")
@@ -67,15 +71,26 @@ class Evaluation:
         for trial in self._trials if self._resumed else ():
             if trial.status == "ungraded":  # its old grades must not outlast the new setup
                 self._folder(iteration, trial).keep_trial(trial)
-        iteration.keep_results(self._results(iteration, stopped=True))
+        self._keep_so_far(iteration)
+
+        def note_end() -> None:
+            progress()
+            if time.monotonic() > self._kept_at + KEEP_SECONDS:
+                self._keep_so_far(iteration)
+
         try:
             due = [n for n, trial in enumerate(self._trials) if trial.status != "finished"]
             jobs = [partial(self._make, iteration, place) for place in due]
-            self._runner.each(jobs, progress)
+            self._runner.each(jobs, note_end)
         finally:
             self._grader.close()
             iteration.keep_results(self._results(iteration, self._runner.stopping.is_set()))
         return iteration
+
+    def _keep_so_far(self, iteration: Iteration) -> None:
+        """Write the results that a kill would leave."""
+        iteration.keep_results(self._results(iteration, stopped=True))
+        self._kept_at = time.monotonic()
 
     def _make(self, iteration: Iteration, place: int) -> None:
         plan, trial = self._plan, self._trials[place]

@@ -1,6 +1,7 @@
 """Which runs an eval is to make, on which two sides, and about what they will cost."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from jupyter_skills.errors import ConflictError, DeniedError, LimitError, NotFou
 from jupyter_skills.evals import manifest, versions
 from jupyter_skills.evals.records import Iterations
 from jupyter_skills.evals.results import MEMORY, NO_SKILL, PREVIOUS, Kind, Trial
-from jupyter_skills.evals.suite import EVALS, Suite
+from jupyter_skills.evals.suite import EVALS, Query, Suite
 from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.sources import paths
@@ -19,8 +20,10 @@ from jupyter_skills.workspace import Workspace
 MAX_RUNS = 5_000
 QUERY_RUNS = 3
 CASE_RUNS = 1
-QUERY_CALLS, CASE_CALLS = 2, 4
-"""How many model calls an estimate takes a run to have."""
+CASE_CALLS = 3
+"""How many model calls an estimate takes a case to have, until a run of it has been counted."""
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -90,14 +93,25 @@ class Plan:
         """Estimate the tokens that making and grading these runs will send."""
         base, body = request_tokens(self.side, self.options), estimate_tokens(self.skill.body)
         total = len(self._model_graded(runs)) * (body + 1_000)
+        counted = self._counted()
         for run in (run for run in runs if not run.has_finished):
             if run.is_query:
-                total += QUERY_CALLS * (base + estimate_tokens(self.suite.queries[run.index].text))
+                total += query_tokens(self.suite.queries[run.index], base)
             else:
-                prompt = estimate_tokens(self.suite.cases[run.index].prompt)
+                prompt = self.suite.cases[run.index].prompt
                 has_body = run.kind == "with_skill" or self.baseline != NO_SKILL
-                total += CASE_CALLS * (base + prompt + body * has_body)
+                guess = CASE_CALLS * (base + estimate_tokens(prompt) + body * has_body)
+                total += round(counted.get(prompt) or guess)
         return total
+
+    def _counted(self) -> dict[str, float | None]:
+        """By its prompt, the tokens that a case took with the skill in the last iteration."""
+        try:
+            cases = self.iterations.get().results.cases
+        except SkillError as error:
+            _log.debug("No iteration informs the estimate: %s", error)
+            return {}
+        return {case.prompt: case.with_skill.tokens for case in cases}
 
     def _model_graded(self, runs: Sequence[Trial]) -> list[Trial]:
         cases = ((run, self.suite.cases[run.index]) for run in runs if not run.is_query)
@@ -170,6 +184,11 @@ def request_tokens(side: Side, options: Options) -> int:
         request = workspace.agents.capture()
     texts = [text for _, text in request.system]
     return sum(map(estimate_tokens, [*texts, json.dumps(request.tools, default=str)]))
+
+
+def query_tokens(query: Query, base: int) -> int:
+    """Estimate what a run sends. A hit ends at the first reply, and a miss may look around."""
+    return (1 if query.should_trigger else 2) * (base + estimate_tokens(query.text))
 
 
 def check_runs(runs: int) -> None:

@@ -1,9 +1,9 @@
 """Rates and gains with 95% intervals. The unit is the case, however often it was run.
 
 The interval is Student's t on the cases, after one best and one worst case have been added. That
-is Bonett and Price's adjustment for paired proportions, and it keeps a few cases that happen to
-agree from looking certain. A case without a result stands at its worst for the low end and at its
-best for the high end, so failed runs widen an interval and cannot tilt it.
+keeps a few cases that happen to agree from looking certain. A case without a result stands at its
+worst for the low end and at its best for the high end, so failed runs widen an interval and cannot
+tilt it.
 """
 
 import math

@@ -195,6 +195,7 @@ class _Reader:
         files = [(at, self._text_at(at, name)) for at, name in _items(entry, key, "files")]
         should = entry["expected_skill"] == self._skill.name if "expected_skill" in entry else None
         id = entry.get("id", entry.get("eval_id"))
+        id = int(id) if isinstance(id, float) and id.is_integer() else id
         return Case(
             id=_sound(str(number if id is None else id)),
             prompt=self._string(entry, key, _PROMPT, required=True),

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 
 import pytest
 from langchain.agents.middleware import ModelFallbackMiddleware
@@ -217,6 +218,32 @@ def test_a_wrong_mapping_is_an_error_with_its_line(ws, root, model, words):
     (root / "skills.yaml").write_text(f"org: acme\nmodel: {model}\n")
     with pytest.raises(SkillError, match=rf"skills\.yaml:2: .*{words}"):
         ws.catalog()
+
+
+@pytest.mark.parametrize("client", ["anthropic", "completions"])
+def test_a_busy_server_is_called_again_when_it_says(ws, server, client):
+    times = []
+
+    def timed(reply):
+        return lambda body: times.append(time.monotonic()) or reply
+
+    busy = (429, "Slow down.", {"Retry-After": "1"})
+    server.replies = [timed(busy), timed("Hi.")]
+    assert ws.agents.run("Go.", model=mapping(server, client, max_retries=0)).answer == "Hi."
+    assert times[1] - times[0] >= 1
+    server.replies = [(429, "Come back tomorrow.", {"Retry-After": "86400"})]
+    trace = ws.agents.run("Go.", model=mapping(server, client, max_retries=0))
+    assert "HTTP 429: Come back tomorrow." in trace.error
+
+
+def test_a_stopped_run_does_not_call_a_busy_server_again(ws, server):
+    def busy(body):
+        ws.agents.stop()
+        return 429, "Slow down.", {"Retry-After": "0"}
+
+    server.replies = [busy, "Hi."]
+    trace = ws.agents.run("Go.", model=mapping(server, "completions", max_retries=0))
+    assert (trace.status, len(server.bodies)) == ("stopped", 1)
 
 
 def test_a_server_with_chat_completions_only_is_told_the_way(ws, server):

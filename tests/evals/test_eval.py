@@ -7,6 +7,7 @@ import threading
 import time
 
 import pytest
+from langchain_core.messages import AIMessage
 
 from jupyter_skills import SkillError
 from jupyter_skills.errors import UnavailableError
@@ -186,9 +187,15 @@ def test_a_dry_run_estimates_what_is_sent_and_writes_nothing(ws, root):
     entries = [*queries(a=True), *cases("b")]
     forecast = evaluate(ws, entries, read_tide_if_listed, "--dry-run")
     assert forecast.runs == 3 + 2
-    assert 14 * 2_000 < forecast.tokens < 14 * 8_000  # 14 calls, each with the tools and prompt
+    assert 9 * 2_000 < forecast.tokens < 9 * 8_000  # 9 calls, each with the tools and prompt
     assert not ws.model.requests
     assert not (root / ".jupyter-skills/evals").exists()
+
+
+def test_an_estimate_uses_what_the_last_iteration_counted(ws):
+    usage = {"input_tokens": 70_000, "output_tokens": 0, "total_tokens": 70_000}
+    evaluate(ws, cases("a"), lambda *_: AIMessage("moon", usage_metadata=usage))
+    assert verb(ws, "eval tide --dry-run").tokens == 140_000
 
 
 def test_memory_is_a_baseline_with_the_text_always_in_the_prompt(ws):

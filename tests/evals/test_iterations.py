@@ -3,6 +3,9 @@
 import _thread
 import json
 import shutil
+import signal
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -11,7 +14,36 @@ from jupyter_skills import SkillError
 from jupyter_skills.testing import call
 from tests.support import manifest, write
 from tests.support.agent import write_file
-from tests.support.evals import TIDE, cases, evaluate, queries, read, read_tide_if_listed, verb
+from tests.support.evals import (
+    TIDE,
+    cases,
+    evaluate,
+    model,
+    queries,
+    read,
+    read_tide_if_listed,
+    verb,
+)
+
+KILLED = f"""
+import os, pathlib, signal, time
+from jupyter_skills import Workspace
+from jupyter_skills.commands import parser, verbs
+from jupyter_skills.evals import evaluation
+from jupyter_skills.testing import ScriptedModel, call
+
+def die(messages):
+    results = pathlib.Path(".jupyter-skills/evals/tide/iteration-1/results.json")
+    while '"triggered": 1' not in results.read_text():
+        time.sleep(0.01)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+evaluation.KEEP_SECONDS = 0
+ws = Workspace.open(".")
+ws.model = ScriptedModel([call("read_file", file_path="{TIDE}"), die])
+args = parser.VerbParser("", verbs).parse_verb("eval tide --runs 1 --jobs 1".split())
+args.run(ws, args)
+"""
 
 
 def prompts(ws):
@@ -76,6 +108,16 @@ def test_a_stopped_eval_goes_on_without_paying_twice(ws, root):
     edit(root, body="Changed.")
     with pytest.raises(SkillError, match="Iteration 1 differs in its skill"):
         verb(ws, "eval tide --runs 1 --resume")
+
+
+def test_a_killed_eval_shows_and_keeps_what_had_finished(root, ws, cli):
+    entries = queries(first=True, second=True)
+    write(root, {"shared/tide/evals/triggers.json": json.dumps(entries)})
+    assert subprocess.run([sys.executable, "-c", KILLED], cwd=root).returncode == -signal.SIGKILL
+    assert cli("eval tide --show --json", 1)["statuses"]["finished"] == 1
+    ws.model = model(read_tide_if_listed)
+    assert verb(ws, "eval tide --runs 1 --resume").ok
+    assert prompts(ws) == ["second"]
 
 
 def test_runs_are_graded_again_without_being_made_again(ws):

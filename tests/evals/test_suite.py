@@ -20,7 +20,7 @@ FORMS = {
         "expected_behavior": ["Says six"],
     },
     "eval_metadata": {
-        "eval_id": 1,
+        "eval_id": 1.0,
         "eval_name": "when",
         "prompt": "When?",
         "files": "evals/files/port.csv",

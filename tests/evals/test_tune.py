@@ -100,6 +100,22 @@ def test_only_the_description_changes(ws, root):
     assert (root / "personal/notes/SKILL.md").read_bytes() == changed.encode()
 
 
+def test_a_folder_in_no_source_is_evaluated_compared_and_tuned(ws, tmp_path):
+    files = {"evals/triggers.json": json.dumps(trigger_set(2))}
+    folder = make_skill(tmp_path / "elsewhere", "diary", files, description="Keeps days.")
+
+    def agent(prompt, system):
+        is_wanted = "minutes" in prompt and BETTER in system
+        return read(re.search(r"/skills/\S+diary/SKILL.md", system)[0]) if is_wanted else "No."
+
+    ws.model = model(agent)
+    verb(ws, f"eval {folder} --runs 1")
+    assert verb(ws, f"tune {folder} --runs 1 --candidate '{BETTER}'").apply().ok
+    assert BETTER in (folder / "SKILL.md").read_text()
+    assert verb(ws, f"eval {folder} --runs 1 --baseline previous").json()["gain"]["value"] == 0.5
+    assert len(verb(ws, f"compare {folder}").json()["changed"]) == 2
+
+
 def test_a_dry_run_shows_the_cost_and_calls_no_model(ws):
     forecast = tune(ws, "--dry-run --rounds 2")
     assert (forecast.runs, forecast.tokens > 0, ws.model.requests) == (3 * 4, True, [])

@@ -2,6 +2,9 @@
 
 from jupyter_skills import Workspace
 from jupyter_skills.testing import ScriptedModel
+from tests.released.conftest import FORMAT_1, lay_out
+from tests.support import write
+from tests.support.evals import model, verb
 
 THREAD = {"configurable": {"thread_id": "ticket-1"}}
 
@@ -72,3 +75,22 @@ def test_an_owner_whom_nothing_names_can_claim_a_conversation(format1, ws, cli, 
     assert cli("conversations --json")["conversations"] == []
     assert "The harbour is Brest." in cli("conversations --claim ticket-1")
     assert "without an owner" in cli("conversations --claim ticket-1", 1)
+
+
+def test_eval_results_open_and_compare_with_new_ones(root, cli):
+    lay_out(FORMAT_1 / "sqlite", root)
+    results = root / ".jupyter-skills/evals/tide/iteration-2/results.json"
+    write(results.parent, {results.name: (FORMAT_1 / "cases.json").read_bytes()})
+    assert cli("eval tide --show 1 --json")["trigger_score"]["recall"]["value"] == 1
+    facts = cli("eval tide --show --html old.html --json", 1)
+    assert (facts["gain"]["value"], facts["gain"]["missing"], facts["at"]) == (1, 1, None)
+    assert "The moon." in (root / "old.html").read_text()
+    with Workspace.open(root) as ws:
+        case = '[{"prompt": "When?", "assertions": "Has moon"}]'
+        ws.write("/skills/personal/tide/evals/evals.json", case)
+        ws.model = model(lambda *_: "The sun.")
+        verb(ws, "eval tide --runs 1")
+    facts = cli("compare tide --json")
+    assert (facts["gain"]["value"], facts["diff"]) == (-1, None)
+    [flip] = cli("compare tide 1 --json")["changed"]
+    assert flip["text"] == "When is high tide?"

@@ -1,6 +1,7 @@
 """The result of `eval`."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from jupyter_skills.commands.evals.report import UNKNOWN, Bar, Block, Chart, Hea
 from jupyter_skills.commands.evals.sides import Column, SideBySide
 from jupyter_skills.commands.evals.transcripts import QueryTranscripts
 from jupyter_skills.evals.records import Iteration, Iterations
-from jupyter_skills.evals.results import MEMORY, NO_SKILL, Results, Score, Triggering
+from jupyter_skills.evals.results import MEMORY, NO_SKILL, CaseResult, Results, Score, Triggering
 
 
 @dataclass(repr=False)
@@ -88,14 +89,7 @@ class Evaluated(report.Report):
                 rows[-1][-1] += f"; {untaken} never took the skill"
             rows.append(["", sides[1], *_cells(case.without_skill)])
         yield Table(["Case", "Side", "Passed", "Tokens", "Time", "Runs"], rows)
-        misses = (
-            f"Case {case.id} failed: {grade.text} ({report.line(grade.evidence)})"
-            for case in results.cases
-            for run in case.runs
-            for grade in run.grades
-            if run.kind == "with_skill" and not grade.passed
-        )
-        yield Lines([*dict.fromkeys(misses)])
+        yield Lines(_misses(results.cases))
         columns = [
             (
                 Column(self.iteration, case, "with_skill"),
@@ -128,8 +122,22 @@ class Evaluated(report.Report):
         scripted = ": scripted replies, not a model's choices" * results.scripted
         grader = f" Assertions in words were graded by a model, {results.grader}."
         ran = f"The agent ran on {results.model}{scripted}.{grader * bool(results.grader)}"
-        about = ", of ".join(filter(None, [f"Iteration {self.iteration.number}", when(results)]))
-        return [*notes, *results.notes, ran, report.METHOD, f"{about}, is in `{results.folder}`."]
+        began = f" It began at {time}." if (time := when(results)) else ""
+        place = f"Iteration {self.iteration.number} is in `{results.folder}`.{began}"
+        return [*notes, *results.notes, ran, report.METHOD, place]
+
+
+def _misses(cases: Sequence[CaseResult]) -> list[str]:
+    """A line for each assertion that failed with the skill, and each reason."""
+    ids: dict[str, dict[str, None]] = defaultdict(dict)
+    for case in cases:
+        for grade in (g for run in case.runs if run.kind == "with_skill" for g in run.grades):
+            if not grade.passed:
+                ids[f"{grade.text} ({report.line(grade.evidence)})"][case.id] = None
+    return [
+        f"Failed in case{'s' * (len(each) > 1)} {', '.join(each)}: {words}"
+        for words, each in ids.items()
+    ]
 
 
 def _trigger_row(trigger: Triggering) -> list[str]:

@@ -14,8 +14,8 @@ from jupyter_skills.evals.statistics import SMALLEST_GAIN, Estimate, Gain
 
 UNKNOWN = "n/a"
 METHOD = (
-    "Ranges are 95% intervals: Student's t over the cases or queries, paired, with one best and one"
-    " worst added."
+    "Each range is a 95% interval by adjusted t: Student's t over the cases or queries, with one"
+    " best and one worst added. Gains are paired."
 )
 _COLUMNS = 21
 
@@ -164,7 +164,8 @@ def verdict(gain: Gain | None, one: str, many: str) -> str:
         return f"A clear {'gain' if gain.value > 0 else 'loss'}, {over}.{lacking}"
     size = f"{max(abs(gain.value), SMALLEST_GAIN) * 100:.0f} points"
     more = f"{gain.more_cases:,} more {one if gain.more_cases == 1 else many}"
-    return f"No clear difference, {over}. About {more} would tell one of {size}.{lacking}"
+    way = f"About {more} would show whether a difference of {size} is real."
+    return f"No clear difference, {over}. {way}{lacking}"
 
 
 def line(text: str, limit: int = 200) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from statistics import fmean
 from typing import Literal
 
 from jupyter_skills.agent import models
@@ -26,7 +27,6 @@ from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
 
-MAX_NEIGHBOURS = 3
 MAX_FINALISTS = 3
 """How many of the best candidates are tried against the neighbours, if each before it steals."""
 
@@ -132,9 +132,8 @@ class Tuner:
         sizes = zip(("training", "validation", "the test"), map(len, self.parts), strict=True)
         parts = ", ".join(f"{size} for {part}" for part, size in sizes if size)
         given, times = len(self._candidates) - 1, self._options.runs or plan.QUERY_RUNS
-        others = [f"{given} of yours"] * bool(given) + [f"{self._rounds} from a model"] * bool(
-            self._rounds
-        )
+        origins = (given, "of yours"), (self._rounds, "from a model")
+        others = [f"{count} {origin}" for count, origin in origins if count]
         theirs = f" So are the queries of {', '.join(self.neighbours)}." * bool(self.neighbours)
         return (
             f"Descriptions: {', '.join(['the current one', *others])}. Queries: {parts}, each run"
@@ -143,8 +142,8 @@ class Tuner:
 
     def tokens(self) -> int:
         """Estimate the tokens that so many runs would send."""
-        side = self._side(self._candidates[0])
-        return self.runs * plan.QUERY_CALLS * plan.request_tokens(side, self._options)
+        base = plan.request_tokens(self._side(self._candidates[0]), self._options)
+        return round(self.runs * fmean(plan.query_tokens(q, base) for q in self._suite.triggers))
 
     def run(self, writer: object, progress: Callable[[], object]) -> Tuning:
         """Measure, propose and choose. `writer` is the model that proposes, if not the agent's."""
@@ -191,10 +190,8 @@ class Tuner:
     def _try(self, candidate: Candidate) -> None:
         training, validation, _ = self.parts
         results = self._measure(candidate, self._skill.name, [*training, *validation])
-        candidate.training, candidate.validation = (
-            results[: len(training)],
-            results[len(training) :],
-        )
+        candidate.training = results[: len(training)]
+        candidate.validation = results[len(training) :]
         if any(each.passed is None for each in candidate.validation):
             candidate.refused = "No run of one of the validation queries finished."
 
@@ -237,7 +234,7 @@ class Tuner:
     def _harm(self, candidate: Candidate, name: str) -> str | None:
         """Say what a candidate takes from the neighbour `name`, or that this is not known."""
         pairs = zip(self._candidates[0].neighbours[name], candidate.neighbours[name], strict=True)
-        for before, after in (pair for pair in pairs if pair[0].should_trigger):
+        for before, after in pairs:
             if after.passed is None:
                 return f"No run of {name}'s query {after.query!r} finished."
             is_lost = before.passed is not False and not after.passed
@@ -282,13 +279,14 @@ class Tuner:
     def _meet_neighbours(self, description: str) -> None:
         for skill in neighbours_of(self._workspace, replace(self._skill, description=description)):
             if skill.name not in self._neighbours:
-                self._neighbours[skill.name] = read_suite(skill).triggers
+                queries = read_suite(skill).triggers  # only those that it should get can be taken
+                self._neighbours[skill.name] = [each for each in queries if each.should_trigger]
 
 
 def neighbours_of(workspace: Workspace, skill: Skill) -> list[Skill]:
-    """The skills that `overlap` names first, of those that the agent is offered."""
+    """The skills that `overlap` names, of those that the agent is offered."""
     skills = {**workspace.agent_view().catalog(), skill.name: skill}
-    return [skills[pair.b] for pair in overlap(skills, skill.name, MAX_NEIGHBOURS)]
+    return [skills[pair.b] for pair in overlap(skills, skill.name)]
 
 
 def _tidy(description: str) -> str:
