@@ -27,6 +27,7 @@ def test_changes_on_disk_are_pushed(root, kernel):
 def test_looking_runs_nothing_and_stays_light(root, kernel):
     code = "open('ran', 'w')\ndef height(hour: int): ...\n"
     make_skill(root / ".agents/skills", "tides", {"main.py": code}, entrypoint="main.py")
+    kernel.run("import jupyter_skills as js\njs.current_workspace().tools = [lambda hour: 1]")
     sidebar = Sidebar(kernel.client, root)
     sidebar.until(lambda state: state["context"]["main"]["total"] and not state["unchecked"])
 
@@ -36,6 +37,33 @@ def test_looking_runs_nothing_and_stays_light(root, kernel):
     assert [each.name for each in root.iterdir() if each.name != ".git"] == [".agents"]
     heavy = {"deepagents", "langchain_core", "langgraph", "ipywidgets", "quickjs_rs"}
     kernel.run(f"import sys\nassert not {heavy} & set(sys.modules)")
+
+
+def test_a_folder_in_the_home_folder_becomes_a_source(root, start_kernel, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    make_skill(tmp_path / "home/.claude/skills", "tides")
+    sidebar = Sidebar(start_kernel().client)
+
+    assert sidebar.call("other_folders")["result"] == [{"folder": "~/.claude/skills", "skills": 1}]
+    sidebar.call("add_source", folder="~/.claude/skills")
+    assert list(descriptions(sidebar.state)) == ["tides"]
+    assert sidebar.call("other_folders")["result"] == []
+
+
+def test_a_restore_does_only_what_was_shown(root, ws, kernel):
+    file = make_skill(root / "skills", "tides", description="First.") / "SKILL.md"
+    change = ws.write("/skills/project/tides/SKILL.md", manifest("tides", "Second."))
+    sidebar = Sidebar(kernel.client)
+    shown = sidebar.call("preview_restore", id=change.id)["result"]
+    assert shown["loss"] is None
+
+    file.write_text(manifest("tides", "Third."))
+    answer = sidebar.call("restore_change", id=change.id, shown=shown["diff"])
+    assert answer["error"] == "ConflictError"
+    shown = sidebar.call("preview_restore", id=change.id)["result"]
+    assert "overwrites later work" in shown["loss"]
+    sidebar.call("restore_change", id=change.id, shown=shown["diff"])
+    assert descriptions(sidebar.state) == {"tides": "First."}
 
 
 def test_it_follows_the_kernel_to_another_workspace(root, kernel):

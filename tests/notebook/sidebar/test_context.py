@@ -3,6 +3,7 @@
 import threading
 
 import pytest
+from langchain_core.tools import tool
 
 from jupyter_skills.notebook.sidebar.context.costs import ContextCosts, RequestLog
 from tests.support import make_skill, write
@@ -24,6 +25,12 @@ def look_up(customer: str, year: int, month: int) -> str:
     return ""
 
 
+@tool
+def refund(order: str, amounts: list[float], reason: str | None = None) -> str:
+    """Pay back some of an order's items. Give the amount of each, in the order's currency."""
+    return ""
+
+
 def counted(ws):
     """The views, once the child process has answered."""
     answered = threading.Event()
@@ -39,7 +46,7 @@ def test_the_estimate_is_close_to_the_real_request(root, ws, model):
     make_skill(root / "skills", "a", {"a.ts": HELPERS}, entrypoint="a.ts")
     make_skill(root / "skills", "b", description="Reviews a report. " * 8, body="Step. " * 900)
     write(root, {"skills/c/SKILL.md": "---\nname: c\ndescription: C.\nlicense: MIT\n---\n"})
-    ws.model, ws.tools = model, [look_up]
+    ws.model, ws.tools = model, [look_up, refund]
     ws.load("b")
     costs = counted(ws)
     estimates = costs.views()
@@ -50,6 +57,8 @@ def test_the_estimate_is_close_to_the_real_request(root, ws, model):
         assert real.measured
         assert estimates[agent].total == pytest.approx(real.total, rel=0.02), agent
         assert {p.label for p in estimates[agent].parts} == {p.label for p in real.parts}, agent
+    tools = [view.parts for view in (estimates["bare"], costs.views()["bare"])]
+    assert tools[0][0].tokens == pytest.approx(tools[1][0].tokens, abs=15)
     by_cost = [(cost.name, cost.kind) for cost in estimates["main"].costs]
     assert by_cost == [("b", "loaded"), ("a", "skill"), ("AGENTS.md", "memory"), ("c", "skill")]
     assert [(cost.name, cost.kind) for cost in estimates["reviewer"].costs] == [("b", "skill")]
@@ -67,7 +76,7 @@ def test_a_measurement_lasts_as_long_as_its_content(root, ws):
         write(root, {name: text})
         assert not costs.views()["main"].measured
 
-    ws.tools = [lambda: None]
+    ws.tools = [42]
     view = costs.views()["main"]
     assert view.total is None
-    assert "A tool is a function with a name" in view.problem
+    assert "The tool 42 cannot be described" in view.problem

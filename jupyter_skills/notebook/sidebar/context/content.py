@@ -1,13 +1,17 @@
 """What a workspace itself puts in an agent's request."""
 
+import inspect
 import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from jupyter_skills.agent.graph import importable
 from jupyter_skills.agent.listing import LOADED_INTRODUCTION, loaded_entry, sources_of, summary
 from jupyter_skills.agent.specs import MAIN, AgentSpec, agent_specs
+from jupyter_skills.errors import SkillError
 from jupyter_skills.notebook.sidebar.context.overhead import TOOLS
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
@@ -70,7 +74,7 @@ def content_of(workspace: Workspace, spec: AgentSpec, exports: importable.Import
             passages.append(Passage(MEMORY, sent, path.removeprefix("/memory/"), path))
         subagents = agent_specs(workspace)[2:]
         passages += (Passage(TOOLS, f"- {each.name}: {each.description}\n") for each in subagents)
-    passages += (Passage(TOOLS, schema) for schema in _schemas(workspace.tools))
+    passages += (Passage(TOOLS, _schema(tool)) for tool in workspace.tools)
     return Content(spec.model or workspace.agents.choose(), passages, unsent)
 
 
@@ -84,13 +88,28 @@ def _list_entry(skill: Skill) -> str:
     return "\n".join([*lines, f"  -> Read `{skill.manifest_path}` for full instructions\n"])
 
 
-def _schemas(tools: list[Any]) -> list[str]:
-    """The author's tools. Only a workspace that has some pays for importing LangChain."""
-    if not tools:
-        return []
-    from langchain_core.utils.function_calling import convert_to_openai_tool
+def _schema(tool: Any) -> str:
+    """What a model is told of one of the author's tools.
 
-    from jupyter_skills.agent.graph.tools import as_tools
-
-    schemas = map(convert_to_openai_tool, as_tools(tools))
-    return [json.dumps(schema, ensure_ascii=False, default=str) for schema in schemas]
+    A function is described without LangChain, whose import here could race that of a cell.
+    """
+    if isinstance(tool, dict):
+        return json.dumps(tool, ensure_ascii=False, default=str)
+    try:
+        if hasattr(tool, "tool_call_schema"):
+            name, description, properties = tool.name, tool.description, tool.args
+        else:
+            name, description = tool.__name__, inspect.getdoc(tool)
+            properties = TypeAdapter(tool).json_schema().get("properties", {})
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise SkillError(f"The tool {tool!r} cannot be described to a model. {cause}") from None
+    parameters = {
+        "properties": {
+            key: {k: v for k, v in each.items() if k != "title"} for key, each in properties.items()
+        },
+        "required": [key for key, each in properties.items() if "default" not in each],
+        "type": "object",
+    }
+    function = {"name": name, "description": description, "parameters": parameters}
+    return json.dumps({"type": "function", "function": function}, ensure_ascii=False, default=str)

@@ -82,9 +82,10 @@ def _name(model: Any) -> str:
         return model or ""
     if isinstance(model, ModelSpec | Mapping):
         return model.name if isinstance(model, ModelSpec) else str(model.get("name", ""))
-    about = model._get_ls_params() if hasattr(model, "_get_ls_params") else {}
-    name = about.get("ls_model_name")
-    return f"{about.get('ls_provider')}:{name}" if name else ""
+    with logging_suppress(_log, "The model does not name itself", Exception):
+        about = model._get_ls_params()  # by which Deep Agents knows it too
+        return f"{about['ls_provider']}:{about['ls_model_name']}"
+    return ""
 
 
 def _file(name: str) -> str:
