@@ -57,7 +57,7 @@ class KernelRuns:
         self._shell = shell
         self._kernel: Any = getattr(shell, "kernel", None)
         self._paused: dict[str, CellRun] = {}  # by conversation
-        self._drawn: deque[CellRun] = deque(maxlen=MAX_REDRAWN)
+        self._once_paused: deque[CellRun] = deque(maxlen=MAX_REDRAWN)
         self._resuming: set[threading.Thread] = set()
         self._watched: set[Workspace] = set()
         self._turn = threading.RLock()  # one run at a time, whether in a cell or between cells
@@ -100,9 +100,11 @@ class KernelRuns:
         return bool(self._resuming or (self._paused and self._in_cell and self._due))
 
     def redraw(self) -> None:
-        """Draw the latest runs again, for a page that was away while they went on."""
-        for run in list(self._drawn):
+        """Draw the latest runs that paused again, for a page that was away while they went on."""
+        for run in list(self._once_paused):
             if run.trace:
+                if run.trace.status not in ("paused", "running"):
+                    run.cell_id = None  # an output that was cleared stays cleared
                 self._draw(run, run.trace, *run.notes)
 
     def _current_cell(self) -> str | None:
@@ -134,8 +136,6 @@ class KernelRuns:
     def _draw(self, run: CellRun, trace: Trace, *notes: str) -> None:
         draw = run.output.update if run.trace else run.output.display
         run.trace, run.notes = trace, notes
-        if run not in self._drawn:
-            self._drawn.append(run)
         result = Traces([trace], list(notes))
         result.note_gaps(run.gaps, of_all=False)
         mark = RunMark(
@@ -152,6 +152,8 @@ class KernelRuns:
 
         workspace = run.workspace
         self._paused[trace.conversation] = run
+        if run not in self._once_paused:
+            self._once_paused.append(run)
         if workspace not in self._watched:
             self._watched.add(workspace)
             workspace.subscribe(self._changed)
