@@ -19,7 +19,7 @@ _TABS = ("Skills", "Context", "Permissions", "Requests", "Agents", "History")
 class Panel:
     """A tab for each verb. Only the open one is drawn, and again after a change in this kernel."""
 
-    def __init__(self, workspace: Workspace, load: Callable[[str], object]) -> None:
+    def __init__(self, workspace: Workspace, load: Callable[[str], str | None]) -> None:
         self._workspace = workspace
         self._parser = VerbParser("%skills", verbs)
         self._views = {title: html_view() for title in _TABS}
@@ -91,11 +91,11 @@ class Panel:
         args = self._parser.parse_verb(list(words))
         return str(args.run(self._workspace, args)._repr_html_())
 
-    def _button(self, label: str, action: Callable[[], object]) -> Any:
+    def _button(self, label: str, action: Callable[[], str | None]) -> Any:
         def click(button: object) -> None:
             try:
-                action()
-                self._notice.value = ""
+                note = action()
+                self._notice.value = Message(note).html() if note else ""
             except SkillError as error:
                 self._notice.value = Message(str(error)).html()
 
