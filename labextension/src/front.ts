@@ -1,5 +1,4 @@
 import { JupyterFrontEnd } from '@jupyterlab/application';
-import { PathExt } from '@jupyterlab/coreutils';
 import { DocumentWidget } from '@jupyterlab/docregistry';
 import { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
@@ -51,21 +50,30 @@ export class FrontNotebook {
     }
   };
 
-  /** How well a notebook's workspace fits a widget. Of two that hold a file, the inner fits better. */
+  /**
+   * How well a notebook's workspace fits a widget. Best is the innermost one that holds the file.
+   * While a kernel has yet to name its workspace, the folders that the two paths share count.
+   */
   private _fit(notebook: NotebookPanel, widget: Widget): number {
-    const kernel = notebook.sessionContext.session?.kernel;
-    const workspace = kernel && this._links.to(kernel).state?.workspace;
     const path = widget instanceof DocumentWidget ? widget.context.path : '';
     const id = path.startsWith(`${DRIVE}:`)
       ? path.slice(DRIVE.length + 1).split('/')[0]
       : widget.node.dataset.workspace;
-    if (id || !path) {
-      return Number(id !== undefined && id === workspace?.id);
+    if (!id && !path) {
+      return 0;
     }
-    // Until its kernel names the workspace, a notebook's own folder stands for that.
-    const root = workspace
-      ? workspace.served
-      : PathExt.dirname(notebook.context.path);
+    const kernel = notebook.sessionContext.session?.kernel;
+    const workspace = kernel && this._links.to(kernel).state?.workspace;
+    if (id) {
+      return Number(id === workspace?.id);
+    }
+    if (!workspace) {
+      const own = notebook.context.path.split('/');
+      const names = path.split('/');
+      const shared = names.findIndex((name, at) => name !== own[at]);
+      return Math.max(shared, 0) / names.length;
+    }
+    const root = workspace.served;
     const holds = root === '' || (root !== null && path.startsWith(`${root}/`));
     return holds ? root.length + 1 : 0;
   }

@@ -5,7 +5,6 @@ import {
 } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
 import { INotebookTracker } from '@jupyterlab/notebook';
-import { IStateDB } from '@jupyterlab/statedb';
 
 import { Actions, IActions } from './actions';
 import { addCommands } from './commands';
@@ -43,22 +42,19 @@ const sidebar: JupyterFrontEndPlugin<void> = {
   description: "Shows the skills of the active notebook's workspace.",
   autoStart: true,
   requires: [ISidebarModel, IActions],
-  optional: [ICommandPalette, ILayoutRestorer, IStateDB],
+  optional: [ICommandPalette, ILayoutRestorer],
   activate: (
     app: JupyterFrontEnd,
     model: SidebarModel,
     actions: Actions,
     palette: ICommandPalette | null,
-    restorer: ILayoutRestorer | null,
-    stateDB: IStateDB | null
+    restorer: ILayoutRestorer | null
   ) => {
     const panel = new SkillsPanel(model, actions, app.commands);
     addCommands(app, palette, panel, model, actions);
     app.shell.add(panel, 'left', { rank: 350 });
     restorer?.add(panel, panel.id);
-    if (stateDB) {
-      openOnFirstUse(app, panel, model, stateDB);
-    }
+    openOnFirstUse(app, panel, model);
   }
 };
 
