@@ -116,7 +116,7 @@ def test_what_cannot_be_done_is_refused_with_the_reason(root, kernel):
     denied = sidebar.call("write", path="/skills/project/tides/a.txt", text="", expected=None)
     assert "rule 1" in denied["message"]
     assert "no tide" in sidebar.call("load", name="tides")["message"]
-    assert "no source" in sidebar.call("can", path="/etc/hosts")["message"]
+    assert "not in a source" in sidebar.call("can", path="/etc/hosts")["message"]
 
     assert "name: Input should be a valid string" in sidebar.call("load", name=7)["message"]
     assert "force: Extra inputs" in sidebar.call("unload", name="tides", force=True)["message"]
