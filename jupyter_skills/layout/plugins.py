@@ -1,6 +1,5 @@
 """The plugins that a repository's manifests declare, for Claude Code and for Codex."""
 
-import json
 import os
 import posixpath
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 from jupyter_skills.errors import Problem, SkillError
 from jupyter_skills.skill.files import File, decode
+from jupyter_skills.skill.json_text import load_json
 from jupyter_skills.sources import disk
 from jupyter_skills.sources.paths import join, parents, within
 
@@ -91,7 +91,7 @@ class Manifests:
         manifests = [entry, *(self._read(join(folder, file)) for file in PLUGIN_MANIFESTS)]
         if not any(manifests):
             return
-        names = (_get(manifest, "name", str) for manifest in manifests)
+        names = (_get(manifest, "name", str).strip() for manifest in manifests)
         name = next(filter(None, names), posixpath.basename(folder) or self._tree.top_name)
         paths = ["skills"]
         for manifest in manifests:
@@ -113,15 +113,13 @@ class Manifests:
     def _read(self, name: str) -> dict[str, Any]:
         try:
             file = self._tree.file(name, MAX_MANIFEST_BYTES)
-            value = json.loads(decode(file.data, name)) if file else {}
+            value = load_json(decode(file.data, name), name) if file else {}
             if isinstance(value, dict):
                 return value
             line, cause = 1, "It is not a JSON object."
-        except json.JSONDecodeError as error:
-            line, cause = error.lineno, f"It is not JSON: {error.msg}."
         except SkillError as error:
             line, cause = error.line or 1, error.message
-        except (OSError, ValueError, RecursionError) as error:
+        except (OSError, ValueError) as error:
             line, cause = 1, f"It cannot be read: {error}."
         self._warn(name, line, f"This manifest is ignored. {cause}")
         return {}

@@ -170,7 +170,7 @@ def test_a_skill_that_links_put_in_several_places_is_one(root, ws):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("{,}", "It is not JSON"),
+        ("{,}", "not JSON: a comma"),
         ("[]", "not a JSON object"),
         ('{"plugins": [{"name": "p", "source": "../outside"}]}', "leads out of the workspace"),
         ('{"plugins": [{"name": "p", "source": "link"}]}', "leads out of the workspace"),
