@@ -58,3 +58,27 @@ def test_a_copy_has_the_skills_own_name(root, cli):
     assert "tea" in (root / "plugins/a/skills/review/SKILL.md").read_text()
     assert "boats" in (root / "plugins/b/skills/review/SKILL.md").read_text()
     assert "Published to /skills/shared/review." in cli("publish port:review")
+
+
+@pytest.mark.parametrize("kind", ["url", "folder"])
+def test_a_skill_brings_what_it_uses_of_its_plugin(ws, root, cli, repository, kind):
+    body = "Run `bash ${CLAUDE_PLUGIN_ROOT}/scripts/roll.sh`."
+    shared = {
+        "scripts/roll.sh": 'echo "$CLAUDE_PLUGIN_ROOT/hosts.txt"\n',
+        "scripts/beside.txt": "",
+        "hosts.txt": "a",
+    }
+    plugin = {**shared, "skills/deploy/SKILL.md": manifest("deploy", body=body), "README.md": ""}
+    repository.commit({f"plugins/a/{name}": text for name, text in plugin.items()})
+    shown = cli(f"install {getattr(repository, kind)}")
+    assert ("scripts/roll.sh" in shown, "warning" in shown) == (True, False)
+    assert set(ws.skills["deploy"].files.fingerprints()) == {"SKILL.md", *shared}
+
+    repository.commit({"plugins/a/hosts.txt": "b"})
+    cli("update")
+    assert (root / "skills/deploy/hosts.txt").read_text() == "b"
+
+    (root / "skills/deploy/scripts/roll.sh").unlink()
+    assert "warning: This command runs 'scripts/roll.sh'" in cli("check")
+    repository.commit({"plugins/a/skills/deploy/hosts.txt": "c"})
+    assert "It uses its plugin's 'hosts.txt', and has its own" in cli("update", 1)

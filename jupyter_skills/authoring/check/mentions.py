@@ -204,6 +204,8 @@ class Page:
         if (plugin := self._home.plugin_files) and (start := _PLUGIN.match(word)):
             way = posixpath.join(plugin.skills, *self._home.path.split("/")[3:])
             return posixpath.relpath(".", way) + "/" + word[start.end() :], Certainty.FILLED
+        if start := _PLUGIN.match(word):  # outside a plugin, the sandbox looks in the skills
+            return re.sub("^skills/", "../", word[start.end() :]), Certainty.DOUBTFUL
         return word, Certainty.RELATIVE
 
     def _fence(self, line: int) -> "Token | None":

@@ -218,6 +218,5 @@ def _data(bundle: Bundle, name: str) -> Problem | None:
 
 
 def _syntax_error(bundle: Bundle, name: str, line: int, message: str) -> Problem:
-    return bundle.problem(
-        name, line, "syntax", f"{message.rstrip('.')}. Correct this line.", "error"
-    )
+    sentence = message if message.endswith((".", "?")) else f"{message}."
+    return bundle.problem(name, line, "syntax", f"{sentence} Correct this line.", "error")

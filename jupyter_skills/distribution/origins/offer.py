@@ -10,6 +10,7 @@ from jupyter_skills.catalog.catalog import cannot_load
 from jupyter_skills.distribution.contents import Contents, read_contents
 from jupyter_skills.distribution.ignore import IgnoreRules
 from jupyter_skills.distribution.origins.origin import SkillOrigin
+from jupyter_skills.distribution.origins.plugin_parts import with_plugin_parts
 from jupyter_skills.errors import NotFoundError, SkillError, did_you_mean
 from jupyter_skills.layout.plugins import FileTree, Manifests
 from jupyter_skills.skill.model import BrokenSkill, Skill
@@ -42,7 +43,8 @@ class Offer:
         return skill
 
     def contents(self, path: str) -> Contents:
-        return read_contents(self.skill(path), self.rules)
+        skill = self.skill(path)
+        return with_plugin_parts(read_contents(skill, self.rules), skill, self.tree, self.rules)
 
     def name(self, path: str) -> str:
         skill = self.skills[path]
