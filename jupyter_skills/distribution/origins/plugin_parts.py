@@ -33,7 +33,7 @@ def with_plugin_parts(
     if (top := _plugin_top(live.folder, tree)) is None:
         return own
     way = live.folder.removeprefix(top).strip("/").split("/")
-    folder = skill.home.folder and str(skill.home.folder.parents[len(way) - 1])
+    folder = str(skill.home.folder.parents[len(way) - 1]) if skill.home.folder else None
     home = replace(skill.home, disk_path=folder, files=SourceFiles(live.source, top))
     files, ignored, seen = dict(own.files), list(own.ignored), {way[0]}
     while pending := pending - seen:
