@@ -32,6 +32,7 @@ _NETWORK = re.compile(
     r"|ECONNREFUSED|connect E(?:ACCES|PERM)|urlopen error"
     r"|socket\.py.*\n(?:.*\n){1,3}PermissionError"
 )
+_SOCKET_REFUSED = re.compile(r"socket\.py.*\n(?:.*\n){1,3}PermissionError: \[Errno 1\]")
 _INSTALLING = re.compile(r"No matching distribution found|No module named pip|ENOTCACHED")
 _READ_ONLY = re.compile(r"[Rr]ead-only file system|EROFS")
 _REFUSED = re.compile(r"[Pp]ermission denied|EACCES|Operation not permitted")
@@ -101,6 +102,11 @@ def explain(run: ScriptResult, command: Command, base: str, for_person: bool) ->
     elif run.sandbox.network is False and (is_curl or _NETWORK.search(output)):
         notes.append(
             "The sandbox has no network. `sandbox: {network: true}` in skills.yaml allows it."
+        )
+    elif run.sandbox.provider == "nono" and _SOCKET_REFUSED.search(output):
+        notes.append(
+            "With the network allowed, nono refuses Unix sockets. bubblewrap allows them, and so "
+            "does nono with `sandbox: {network: false}`."
         )
     notes += _about_files(output, run.sandbox, base, for_person)
     if failed and command.argv[:2] == ["bash", "-c"] and _ABSENT.search(output):

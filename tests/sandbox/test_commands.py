@@ -8,7 +8,7 @@ import pytest
 from jupyter_skills.testing import call
 from tests.support import make_skill, program, write
 from tests.support.agent import play
-from tests.support.sandbox import run_code
+from tests.support.sandbox import configure, run_code
 
 COOK = """\
 from scripts.pot import LITRES
@@ -204,6 +204,12 @@ def test_the_result_says_what_the_sandbox_refused(ws, provider, tmp_path, monkey
             run = run_code(ws, code)
             assert note in " ".join(run.notes), run.stderr
     assert run_code(ws, "raise SystemExit('costs.csv: not found')").notes == []
+
+
+def test_nono_says_why_a_unix_socket_fails_with_the_network(ws):
+    configure(ws, provider="nono", network=True)
+    run = run_code(ws, "import socket; socket.socket(socket.AF_UNIX)")
+    assert "nono refuses Unix sockets" in run.notes[0]
 
 
 def test_an_agent_is_not_told_which_outside_files_exist(ws, tmp_path):
