@@ -123,6 +123,7 @@ class Installing(Proposal):
     """An install, an update or a removal. What its plan holds has been fetched already."""
 
     plan: "InstallPlan"
+    trust: bool = False
 
     @property
     def is_needed(self) -> bool:
@@ -136,7 +137,7 @@ class Installing(Proposal):
         return Installation.of(self.plan, dry_run=True)
 
     def carry_out(self, *, force: bool = False) -> Installation:
-        return Installation.of(self.plan, dry_run=False)
+        return Installation.of(self.plan, dry_run=False, trust=self.trust)
 
 
 def _summary(plan: "InstallPlan", dry_run: bool) -> str:

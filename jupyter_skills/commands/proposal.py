@@ -24,6 +24,10 @@ class Proposal(ABC):
     @abstractmethod
     def carry_out(self, *, force: bool = False) -> Result: ...
 
+    def following(self, result: Result) -> "Proposal | None":
+        """What can be done next with the result of `carry_out`."""
+        return None
+
     def result(self, *, dry_run: bool, force: bool = False) -> Result:
         """What the verb answers."""
         return self.preview() if dry_run else self.carry_out(force=force)

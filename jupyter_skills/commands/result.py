@@ -54,8 +54,13 @@ class Result(ABC):
             data["problems"] = [*data.get("problems", ()), *map(asdict, self.gaps)]
         return data
 
+    def whole_html(self, template: str | None = None) -> str:
+        """The result and its gaps. Another `template` may draw the result."""
+        html = render(template, result=self) if template else self.html()
+        return html + (render("gaps.html", gaps=self.gaps) if self.gaps else "")
+
     def _repr_html_(self) -> str:
-        return self.html() + (render("gaps.html", gaps=self.gaps) if self.gaps else "")
+        return self.whole_html()
 
     def __repr__(self) -> str:
         return visible("\n".join([self.text(), *map(str, self.gaps)]))

@@ -1,7 +1,7 @@
 """Plans to take skills from an origin, or from the lock file, into the sources."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 from jupyter_skills.authoring.placing import destination, folder_for
@@ -22,8 +22,38 @@ from jupyter_skills.distribution.plan import (
 )
 from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
 from jupyter_skills.skill.files import File
+from jupyter_skills.skill.model import Skill
 from jupyter_skills.sources.paths import join, within
 from jupyter_skills.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class OfferedSkill:
+    """A skill that an origin holds."""
+
+    path: str
+    """Where it is in the origin."""
+    name: str
+    description: str
+    """For a skill that does not load, the cause."""
+    loads: bool
+
+
+def list_offer(text: str) -> list[OfferedSkill]:
+    """List the skills of the origin that `text` names, or the one that it points at."""
+    with Fetcher() as fetcher:
+        origin = fetcher.locate(parse_origin(text, None))
+        offer = fetcher.offer(origin)
+        named = [offer.find(origin.skill, origin.path)] if origin.skill else []
+        paths = named or offer.below(origin.path)
+        return sorted((_offered(offer, path) for path in paths), key=lambda s: (s.name, s.path))
+
+
+def _offered(offer: Offer, path: str) -> OfferedSkill:
+    if isinstance(skill := offer.skills[path], Skill):
+        return OfferedSkill(path, skill.name, skill.description, loads=True)
+    cause = next(problem.message for problem in skill.problems if problem.severity == "error")
+    return OfferedSkill(path, offer.name(path), cause, loads=False)
 
 
 def plan_install(

@@ -51,6 +51,30 @@ def personal_source(workspace: Workspace) -> str | None:
     return "personal" if "personal" in workspace.sources else next(reversed(names), None)
 
 
+def fork_targets(workspace: Workspace, skill: Skill) -> list[str]:
+    """The sources in which a fork would shadow the skill: the personal one, if that is such."""
+    names = list(workspace.config.sources)
+    later = names[names.index(skill.source) + 1 :] if skill.source in names else []
+    paths = {n: join(workspace.sources[n].path, skill.home.folder_name) for n in later}
+    taken = {each.home.path for each in workspace.skills.everything}
+    free = [
+        n for n, p in paths.items() if p not in taken and workspace.can("write", p).mode != "deny"
+    ]
+    personal = personal_source(workspace)
+    return [name for name in free if name == personal or personal not in later]
+
+
+def publish_targets(workspace: Workspace, skill: Skill) -> list[str]:
+    """The sources that it makes sense to publish a skill to. A fork has only its original's."""
+    forked = origin_of(workspace, skill)
+    origin = relative(forked.origin, SKILLS) if forked else None
+    if origin and (source := origin.partition("/")[0]) in workspace.sources:
+        return [source]
+    left_out = skill.source, personal_source(workspace)
+    names = [name for name in workspace.config.sources if name not in left_out]
+    return sorted(names, key=lambda name: name != "shared")
+
+
 def fork(workspace: Workspace, skill: Skill, to: str) -> Change:
     """Copy a skill to the source `to`, and remember what it was made from."""
     copy = plan_copy(workspace, skill, workspace.gate.mounts.source(to), skill.home.folder_name)

@@ -6,6 +6,7 @@ import { Signal } from '@lumino/signaling';
 import {
   COMM_TARGET,
   FromKernel,
+  ICallProgress,
   ICalls,
   ISkillRow,
   IState,
@@ -83,7 +84,8 @@ export class KernelLink {
   /** Call the kernel. While it runs a cell, the call waits in its queue. */
   async call<M extends keyof ICalls>(
     method: M,
-    params: Parameters<ICalls[M]>[0]
+    params: Parameters<ICalls[M]>[0],
+    onProgress?: (progress: ICallProgress) => void
   ): Promise<ReturnType<ICalls[M]>> {
     if (!this.state) {
       throw new Error('The sidebar is not connected to a kernel.');
@@ -91,6 +93,7 @@ export class KernelLink {
     const call = UUID.uuid4();
     const reply = new PromiseDelegate<unknown>();
     this._replies.set(call, reply);
+    this._followers.set(call, onProgress);
     const workspace = this.state.workspace.id;
     const unanswered = () =>
       reply.reject(new Error('The kernel did not answer. Try again.'));
@@ -99,12 +102,14 @@ export class KernelLink {
       call,
       workspace,
       method,
-      params
+      params,
+      reports: onProgress !== undefined
     }).then(unanswered, unanswered);
     try {
       return (await reply.promise) as ReturnType<ICalls[M]>;
     } finally {
       this._replies.delete(call);
+      this._followers.delete(call);
     }
   }
 
@@ -161,6 +166,8 @@ export class KernelLink {
 
   private _receive(message: FromKernel): void {
     switch (message.kind) {
+      case 'progress':
+        return this._followers.get(message.call)?.(message.progress);
       case 'reply':
         return this._replies.get(message.call)?.resolve(message.result);
       case 'failure':
@@ -217,6 +224,10 @@ export class KernelLink {
   private _busyTimer: number | undefined;
   private _commId = '';
   private _missed = false;
+  private _followers = new Map<
+    string,
+    ((progress: ICallProgress) => void) | undefined
+  >();
   private _process = '';
   private _replies = new Map<string, PromiseDelegate<unknown>>();
 }

@@ -7,7 +7,7 @@ export const RUN_KEY = "jupyter_skills_run";
 
 export type ToKernel = IHelloMessage | ICallMessage;
 
-export type FromKernel = IWholeMessage | IUpdateMessage | IReplyMessage | IFailureMessage;
+export type FromKernel = IWholeMessage | IUpdateMessage | IProgressMessage | IReplyMessage | IFailureMessage;
 
 /** What a page can ask of the kernel. */
 export interface ICalls {
@@ -20,16 +20,34 @@ export interface ICalls {
   check_all(params: Record<string, never>): void;
   /** Check unsaved text. There is no report on a file that belongs to no skill. */
   check_text(params: { path: string; text: string }): IDraftReport | null;
+  /** Carry out a proposal. */
+  confirm(params: { id: string }): IOutcome;
   /** Make a skill, and return its virtual path. */
   create(params: { name: string; template: string; source: string }): string;
+  /** Declare the packages that `deps` suggests. */
+  declare_packages(params: { path: string }): ICard;
   /** Delete the version `expected` of a file. The history keeps it. */
   delete_file(params: { path: string; expected: string }): void;
-  /** Find the files that each text names. The page sends the end of a long one. */
-  file_links(params: { texts: string[] }): IFileLink[][];
+  /** Forget a proposal. */
+  dismiss(params: { id: string }): void;
+  /** Give an iteration, or what changed from the iteration `against` to it. */
+  eval_card(params: { path: string; iteration: number; against: number | null }): ICard;
+  /** List a skill's iterations, newest first. */
+  eval_history(params: { path: string }): IIterationRow[];
+  /** Find the files that each text names, first in the skill at the virtual path `skill`. */
+  file_links(params: { texts: string[]; skill?: string | null }): IFileLink[][];
+  /** Make the safe repairs. */
+  fix_skill(params: { path: string }): ICard;
+  /** Copy a skill to the source `to`, and return the copy's path. */
+  fork_skill(params: { path: string; to: string }): string;
   /** The statement that imports a skill's exports, if it has an entrypoint. */
   import_line(params: { path: string }): string | null;
+  /** Give the last run of a skill's tests in this kernel. */
+  last_tests(params: { path: string }): ICard | null;
   /** The names of the files of the skill at a virtual path, which may be broken. */
   list_files(params: { path: string }): string[];
+  /** Fetch an origin, and list its skills. */
+  list_origin(params: { origin: string }): IOfferedSkill[];
   /** Do what `%load_skill` does, less its output. Returns a note if no variable was bound. */
   load(params: { name: string }): string | null;
   /** Capture an agent's request, which gives each part its text. */
@@ -38,13 +56,27 @@ export interface ICalls {
   other_folders(params: Record<string, never>): IOtherFolder[];
   /** What undoing a change would do. */
   preview_restore(params: { id: string }): IRestorePreview;
+  /** Work out an action on a skill's path, or on a change's id. `to` is a source to publish to. */
+  propose(params: { action: "trust" | "publish" | "update" | "remove" | "restore"; subject: string; to?: string | null }): IProposalView;
+  /** Fetch some of an origin's skills, by their paths there, and say what they would bring. */
+  propose_install(params: { origin: string; skills: string[]; source: string | null; replace: boolean }): IProposalView;
+  /** Say what an eval or a tuning would cost. This calls no model. */
+  propose_trials(params: { path: string; action: "eval" | "resume" | "tune"; model?: string; baseline?: "none" | "previous" | "memory" }): IProposalView;
   /** Give a file's version and, unless `format` is None, its content. */
   read(params: { path: string; format: "text" | "base64" | null }): IFileContent;
   reject(params: { id: string; message: string }): void;
   /** Undo a change, if that still makes the diff that was `shown`. */
   restore_change(params: { id: string; shown: string }): void;
+  /** Run a script in the sandbox. `inputs` are files or folders, by their paths on the server. */
+  run_script(params: { path: string; script: string; arguments: string; inputs: string[]; stdin: string }): ICard;
   /** The paths of the skills that `match` finds, best first. The last word may be unfinished. */
   search(params: { text: string }): string[];
+  /** Give what a verb that only looks says of a skill. */
+  skill_card(params: { path: string; verb: "show" | "check" | "deps" | "history" }): ICard;
+  /** Describe a skill for the head of its page. There is no summary of one that is gone. */
+  skill_summary(params: { path: string }): ISkillSummary | null;
+  /** Run a skill's tests. `last_tests` then has the result. */
+  test_skill(params: { path: string }): void;
   unload(params: { name: string }): void;
   /** Give the virtual path of one of the server's files, if it is in a source or is memory. */
   virtual_path(params: { served: string }): string | null;
@@ -72,6 +104,22 @@ export interface ICallMessage {
   workspace: string;
   method: string;
   params: Record<string, unknown>;
+  /** Whether the page wants to know when the call begins, and how it goes on. */
+  reports: boolean;
+}
+
+/** How far a long call has come. */
+export interface ICallProgress {
+  /** The end of what it has printed. */
+  output: string;
+  done: number;
+  total: number;
+}
+
+/** A verb's result, as HTML in which every value is escaped. */
+export interface ICard {
+  html: string;
+  ok: boolean;
 }
 
 /** A change as plain data. */
@@ -171,9 +219,34 @@ export interface IFileLink {
   line: number | null;
 }
 
+/** How a fork stands to its original. */
+export interface IForkNotice {
+  state: "same" | "edited" | "behind" | "diverged";
+  sentence: string;
+}
+
 export interface IHelloMessage {
   kind: "hello";
   server_root: string;
+}
+
+/** One iteration of `eval`, in words. */
+export interface IIterationRow {
+  number: number;
+  when: string;
+  model: string;
+  pass_rate: string;
+  trigger_score: string;
+  /** Whether the skill is as it was then. None if that is not known. */
+  is_current: boolean | null;
+  is_finished: boolean;
+}
+
+/** How the last run of a skill's tests ended. */
+export interface ILastTests {
+  ok: boolean;
+  summary: string;
+  is_current: boolean;
 }
 
 /** How long the two parts of a `SKILL.md` are, and how long they may be. */
@@ -184,10 +257,27 @@ export interface IManifestSize {
   body_limit: number;
 }
 
+/** A skill that an origin holds. */
+export interface IOfferedSkill {
+  /** Where it is in the origin. */
+  path: string;
+  name: string;
+  /** For a skill that does not load, the cause. */
+  description: string;
+  loads: boolean;
+}
+
 /** A folder of skills that is no source. */
 export interface IOtherFolder {
   folder: string;
   skills: number;
+}
+
+/** What a confirmed action did. */
+export interface IOutcome {
+  card: ICard;
+  /** The id of a proposal that follows from it, such as to keep a tuned description. */
+  next: string | null;
 }
 
 /** A paused run whose requests are all settled. */
@@ -211,6 +301,21 @@ export interface IProblemView {
   severity: "error" | "warning" | "note";
   message: string;
   place: IPlace;
+}
+
+export interface IProgressMessage {
+  kind: "progress";
+  call: string;
+  progress: ICallProgress;
+}
+
+/** What an action would do. */
+export interface IProposalView {
+  /** None if there is nothing to do. */
+  id: string | null;
+  card: ICard;
+  /** Says what work it would overwrite. */
+  loss: string | null;
 }
 
 /** What a provider counted in the first request of an agent's last run. */
@@ -280,6 +385,30 @@ export interface ISkillRow {
   tests: ITestsTag | null;
   /** How it stands to the original that it shadows. */
   fork: "same" | "edited" | "behind" | "diverged" | null;
+}
+
+/** One skill as it is now. One that does not load has only the first fields. */
+export interface ISkillSummary {
+  name: string;
+  location: string;
+  version: string;
+  manifest: IPlace;
+  /** The errors and warnings. */
+  problems: number;
+  has_errors: boolean;
+  is_broken: boolean;
+  is_fixable: boolean;
+  shadowed_by: string | null;
+  unreviewed: string[];
+  fork: IForkNotice | null;
+  scripts: string[];
+  /** The service on which scripts run, if they do not run here. */
+  remote_sandbox: string | null;
+  has_tests: boolean;
+  tests: ILastTests | null;
+  can_update: boolean;
+  fork_targets: string[];
+  publish_targets: string[];
 }
 
 export interface ISourceRow {

@@ -7,10 +7,22 @@ from itertools import repeat
 from jupyter_skills.commands import verbs
 from jupyter_skills.commands.parser import VerbParser
 from jupyter_skills.testing import ScriptedModel, call
-from tests.support import write
+from tests.support import REPOSITORY, write
 
 TIDE = "/skills/shared/tide/SKILL.md"
 NOTES = "/skills/personal/notes/SKILL.md"
+KERNEL_MODEL = f"""
+import sys
+sys.path.append({str(REPOSITORY)!r})
+from jupyter_skills import current_workspace
+from tests.support.evals import TIDE, model, read
+calls = []
+def agent(prompt, system):
+    calls.append(prompt)
+    return read(TIDE) if f' {{prompt}}' in system else "No."
+current_workspace().model = model(agent, proposer='{{"description": "Use for ebb and flood."}}')
+"""
+"""A cell that gives a kernel a model, which takes `tide` for a word of its description."""
 
 
 def verb(ws, line):

@@ -10,6 +10,7 @@ class Sidebar:
         self.state = {}
         self.updates = []
         """The names of the parts, and the paths of the rows, in each update so far."""
+        self.progress = []
         self._answers = {}
         self._send("comm_open", {"kind": "hello", "server_root": str(server_root)})
         self.until(lambda state: state)
@@ -21,7 +22,9 @@ class Sidebar:
             if content.get("comm_id") != self.comm_id:
                 continue
             data = content["data"]
-            if "call" in data:
+            if data["kind"] == "progress":
+                self.progress.append(data["progress"])
+            elif "call" in data:
                 self._answers[data["call"]] = data
             else:
                 self.state |= data["parts"]
@@ -31,10 +34,23 @@ class Sidebar:
 
     def call(self, method, workspace=None, **params):
         """Return the kernel's whole answer."""
+        return self.answer(self.start(method, workspace, **params))
+
+    def ask(self, method, **params):
+        """Return the result of a call, which must succeed."""
+        answer = self.call(method, **params)
+        assert answer["kind"] == "reply", answer
+        return answer["result"]
+
+    def start(self, method, workspace=None, **params):
+        """Send a call, and return its id."""
         call = uuid.uuid4().hex
         workspace = workspace or self.state["workspace"]["id"]
         data = {"call": call, "workspace": workspace, "method": method, "params": params}
-        self._send("comm_msg", {"kind": "call", **data})
+        self._send("comm_msg", {"kind": "call", "reports": True, **data})
+        return call
+
+    def answer(self, call):
         self.until(lambda _: call in self._answers)
         return self._answers[call]
 

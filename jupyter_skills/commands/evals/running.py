@@ -37,6 +37,7 @@ def add_trial_options(parser: ArgumentParser, runs: str) -> None:
     add("--steps", type=positive(int), default=6, help="the replies after which a query misses (6)")
     add("--model", help="in place of the workspace's")
     add("--dry-run", action="store_true", help="only say what it would cost")
+    parser.set_defaults(progress=progress_bar)
 
 
 @contextmanager

@@ -25,6 +25,13 @@ class Tuned(report.Report):
     tuning: Tuning
     tuner: Tuner
     change: Change | None = None
+    how_to_apply: str = (
+        " To take the best, call `apply()` on this result, or copy it into SKILL.md."
+    )
+
+    @property
+    def can_apply(self) -> bool:
+        return self.tuning.is_complete and self.tuning.best is not self.tuning.candidates[0]
 
     def apply(self) -> Self:
         """Write the best description through the gate, as `--apply` does, with no further run."""
@@ -100,9 +107,7 @@ class Tuned(report.Report):
         if tuning.refusal:
             notes.append(f"Nothing was changed. {tuning.refusal}")
         elif not self.change:
-            can_apply = tuning.is_complete and tuning.best is not tuning.candidates[0]
-            way = " To take the best, call `apply()` on this result, or copy it into SKILL.md."
-            notes.append(f"Nothing was changed.{way * can_apply}")
+            notes.append(f"Nothing was changed.{self.how_to_apply * self.can_apply}")
         scripted = ": scripted replies, not a model's choices" * tuning.scripted
         return [*notes, f"The agent ran on {tuning.model}{scripted}.", report.METHOD]
 
@@ -115,6 +120,10 @@ class Drafted(report.Report):
     entries: list[dict[str, Any]]
     save: Callable[[], Change]
     change: Change | None = None
+    how_to_apply: str = (
+        f" `apply()` on this result writes it to {TRIGGERS}; `--apply` writes a new one."
+    )
+    can_apply = True
 
     def apply(self) -> Self:
         """Write this draft through the gate, as `--apply` does."""
@@ -132,8 +141,7 @@ class Drafted(report.Report):
         if self.change:
             yield Lines([_outcome_of(self.change)])
         else:
-            ways = f"`apply()` on this result writes it to {TRIGGERS}; `--apply` writes a new one."
-            yield Lines([f"Nothing was changed. {ways}"])
+            yield Lines([f"Nothing was changed.{self.how_to_apply}"])
         yield Lines(['Review each query and its label, and remove its "written_by". Then tune.'])
 
 

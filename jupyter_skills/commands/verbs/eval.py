@@ -6,7 +6,7 @@ What a run writes is thrown away. This calls the model, so `--dry-run` first say
 
 from argparse import ArgumentParser, Namespace
 
-from jupyter_skills.commands.evals.running import Forecast, add_trial_options, progress_bar
+from jupyter_skills.commands.evals.running import Forecast, add_trial_options
 from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
 
@@ -50,8 +50,9 @@ def run(workspace: Workspace, args: Namespace) -> Result:
             if args.dry_run:
                 return Forecast.of(words, len(due), plan.tokens(due))
             evaluation = resumed or Evaluation(plan)
-            with progress_bar(words, len(due)) as progress:
+            with args.progress(words, len(due)) as progress:
                 iteration = evaluation.run(progress)
+            workspace.notify()  # a skill's page lists the iterations
     result = Evaluated(iterations, iteration)
     if args.html:
         result.save_page(args.html, f"{skill.name}, iteration {iteration.number}")

@@ -6,8 +6,9 @@ installs what skills.lock names.
 
 from argparse import ArgumentParser, Namespace
 
-from jupyter_skills.commands.installed import Installation
+from jupyter_skills.commands.installed import Installation, Installing
 from jupyter_skills.commands.parser import UsageError
+from jupyter_skills.commands.result import Result
 from jupyter_skills.workspace import Workspace
 
 MAX_CHECKED = 10
@@ -33,8 +34,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--trust", action="store_true", help="let the Python run unconfined")
 
 
-def run(workspace: Workspace, args: Namespace) -> Installation:
-    from jupyter_skills.authoring.placing import shadowing_note
+def run(workspace: Workspace, args: Namespace) -> Result:
     from jupyter_skills.distribution.install import plan_install, plan_locked
 
     if args.origin is None and len(args.skill) > 1:  # as in `install --skill NAME URL`
@@ -54,20 +54,27 @@ def run(workspace: Workspace, args: Namespace) -> Installation:
         raise UsageError("Name where to install from. Alone, `install` follows skills.lock.")
     else:
         plan = plan_locked(workspace, force=args.force)
-    result = Installation.of(plan, dry_run=args.dry_run, trust=args.trust)
-    if args.dry_run:
-        return result
-    catalog = workspace.skills
-    paths = {skill.path for skill in result.shown}
-    skills = [skill for skill in catalog.all if skill.path in paths]
-    for skill in skills:
-        if catalog.shadowed_by(skill) or catalog.shadows(skill):
-            result.notes.append(f"{skill.name}: {shadowing_note(workspace, skill)}")
-    if len(skills) > MAX_CHECKED:
-        result.notes.append("`check` looks for problems in them.")
-    else:
-        from jupyter_skills.authoring.check.checker import check_skill
+    return Arriving(plan, args.trust).result(dry_run=args.dry_run)
 
-        found = (problem for s in skills for problem in check_skill(s, workspace).problems)
-        result.problems = [problem for problem in found if problem.severity != "note"]
-    return result
+
+class Arriving(Installing):
+    """An install, whose result also says what the new skills shadow and what is wrong with them."""
+
+    def carry_out(self, *, force: bool = False) -> Installation:
+        from jupyter_skills.authoring.placing import shadowing_note
+
+        result, workspace = super().carry_out(), self.plan.workspace
+        catalog = workspace.skills
+        paths = {skill.path for skill in result.shown}
+        skills = [skill for skill in catalog.all if skill.path in paths]
+        for skill in skills:
+            if catalog.shadowed_by(skill) or catalog.shadows(skill):
+                result.notes.append(f"{skill.name}: {shadowing_note(workspace, skill)}")
+        if len(skills) > MAX_CHECKED:
+            result.notes.append("`check` looks for problems in them.")
+        else:
+            from jupyter_skills.authoring.check.checker import check_skill
+
+            found = (problem for s in skills for problem in check_skill(s, workspace).problems)
+            result.problems = [problem for problem in found if problem.severity != "note"]
+        return result

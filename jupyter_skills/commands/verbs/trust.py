@@ -40,10 +40,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(workspace: Workspace, args: Namespace) -> Result:
     proposal = propose(workspace, args.name, force=args.force)
-    return proposal.result(dry_run=args.dry_run)
+    result = proposal.preview() if args.dry_run else proposal.carry_out()
+    result.message += " Read the difference before you run the code." * bool(result.changes)
+    return result
 
 
-def propose(workspace: Workspace, name: str, *, force: bool = False) -> Proposal:
+def propose(workspace: Workspace, name: str, *, force: bool = False) -> "Trusting":
     """Review a skill or a path. With `force`, code that cannot be shown is to be trusted too."""
     from jupyter_skills.authoring.placing import mounted_skill
 
@@ -86,7 +88,6 @@ class Trusting(Proposal):
         elif change:
             message = f"{self.subject} is {'not yet' if held else 'now'} trusted."
             message += naming("You have accepted", [n for n in names if n not in held], len(names))
-            message += " Read the difference before you run the code."
             if all(file.by == "agent" for file in review.files):
                 message += f" `restore {change.id}` takes those changes back."
         else:

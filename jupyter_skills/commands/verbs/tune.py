@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from jupyter_skills.commands.arguments import positive
-from jupyter_skills.commands.evals.running import Forecast, add_trial_options, progress_bar
+from jupyter_skills.commands.evals.running import Forecast, add_trial_options
 from jupyter_skills.commands.result import Result
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
@@ -45,7 +45,7 @@ def run(workspace: Workspace, args: Namespace) -> Result:
         forecast = Forecast.of(tuner.describe(), tuner.runs, tuner.tokens())
         if args.dry_run:
             return forecast
-        with progress_bar(forecast.message, tuner.runs) as progress:
+        with args.progress(forecast.message, tuner.runs) as progress:
             result = Tuned(tuner.run(args.proposer, progress), tuner)
         return result.apply() if args.apply else result
 
@@ -65,7 +65,7 @@ def _draft(workspace: Workspace, skill: Skill, args: Namespace) -> Result:
     if args.dry_run:
         return forecast
     model = workspace.agents.check_model(args.proposer or args.model)
-    with progress_bar(forecast.message, 0):
+    with args.progress(forecast.message, 0):
         entries = proposer.draft(model, skill, neighbours)
     result = Drafted(skill.name, entries, partial(save_queries, workspace, skill, entries))
     return result.apply() if args.apply else result

@@ -1,7 +1,7 @@
 """The comm that sidebars open in the kernel."""
 
 import json
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from comm.base_comm import BaseComm
@@ -10,8 +10,10 @@ from jupyter_skills.errors import ConflictError, SkillError
 from jupyter_skills.notebook.runs import started_runs
 from jupyter_skills.notebook.sidebar.protocol import (
     CallMessage,
+    CallProgress,
     FailureMessage,
     FromKernel,
+    ProgressMessage,
     ReplyMessage,
     ToKernel,
     encode,
@@ -57,7 +59,11 @@ class Connection:
     def _answer(self, call: CallMessage) -> ReplyMessage | FailureMessage:
         try:
             result = json.loads(encode(self._result(call)))
-        except (Exception, KeyboardInterrupt, SystemExit) as error:  # a skill's code may raise any
+        except KeyboardInterrupt:
+            return FailureMessage(
+                kind="failure", call=call["call"], error="Stopped", message="Stopped."
+            )
+        except (Exception, SystemExit) as error:  # a skill's code may raise any
             name = type(error).__name__
             message = str(error) if isinstance(error, SkillError) else f"{name}: {error}"
             return FailureMessage(kind="failure", call=call["call"], error=name, message=message)
@@ -68,10 +74,17 @@ class Connection:
         try:
             if call["workspace"] != view.id:
                 raise ConflictError("The kernel has moved to another workspace meanwhile.")
+            view.report = partial(self._report, call)
+            view.report(CallProgress())
             return called.answer(view, call["params"])
         finally:
             if called.changes_state:
                 self._publisher.publish()
+
+    def _report(self, call: CallMessage, progress: CallProgress) -> None:
+        if call.get("reports"):
+            plain = json.loads(encode(progress))
+            self._send(ProgressMessage(kind="progress", call=call["call"], progress=plain))
 
 
 _connection = cache(Connection)

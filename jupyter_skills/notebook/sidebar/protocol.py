@@ -33,6 +33,8 @@ class CallMessage(TypedDict):
     workspace: str
     method: str
     params: dict[str, Any]
+    reports: bool
+    """Whether the page wants to know when the call begins, and how it goes on."""
 
 
 class WholeMessage(TypedDict):
@@ -54,6 +56,22 @@ class ReplyMessage(TypedDict):
     result: Any
 
 
+@dataclass(frozen=True)
+class CallProgress:
+    """How far a long call has come."""
+
+    output: str = ""
+    """The end of what it has printed."""
+    done: int = 0
+    total: int = 0
+
+
+class ProgressMessage(TypedDict):
+    kind: Literal["progress"]
+    call: str
+    progress: CallProgress
+
+
 class FailureMessage(TypedDict):
     kind: Literal["failure"]
     call: str
@@ -62,7 +80,7 @@ class FailureMessage(TypedDict):
 
 
 ToKernel = HelloMessage | CallMessage
-FromKernel = WholeMessage | UpdateMessage | ReplyMessage | FailureMessage
+FromKernel = WholeMessage | UpdateMessage | ProgressMessage | ReplyMessage | FailureMessage
 
 
 class RunMark(TypedDict):

@@ -9,6 +9,7 @@ from jupyter_skills.changes.change import Change
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.verbs.agents import tree
 from jupyter_skills.errors import Problem, SkillError, logging_suppress
+from jupyter_skills.notebook.page.proposals import OpenProposals
 from jupyter_skills.notebook.runs import started_runs
 from jupyter_skills.notebook.sidebar import protocol
 from jupyter_skills.notebook.sidebar.context.costs import ContextCosts
@@ -36,6 +37,9 @@ class WorkspaceView:
         self.findings = Findings(workspace, changed)
         self._costs = ContextCosts(workspace, changed)
         self._rows: Rows = {}
+        self.proposals = OpenProposals()
+        self.report: Callable[[protocol.CallProgress], None] = lambda progress: None
+        """Tells the page how far the call in progress has come."""
         self._changes: dict[tuple[str, str], ChangeFacts] = {}
 
     def folders(self) -> dict[Path, Hashable]:

@@ -58,6 +58,12 @@ def fix(
     return done
 
 
+def is_fixable(skill: Skill, problems: Sequence[Problem], catalog: Catalog) -> bool:
+    """Whether `fix` would repair any of these problems."""
+    is_misnamed = any(problem.code == "manifest-name" for problem in problems)
+    return is_misnamed or any(repairing_edits(skill, problems, catalog))
+
+
 @contextmanager
 def _visiting(home: SkillLocation) -> Iterator[tuple[Gate, str]]:
     """A gate for a skill that is in no source, and its path there. Its history is not kept."""

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -36,9 +36,15 @@ class FileLink:
 
 
 @query
-def file_links(view: WorkspaceView, texts: list[str]) -> list[list[FileLink]]:
-    """Find the files that each text names. The page sends the end of a long one."""
-    find = cache(partial(_find, view))
+def file_links(
+    view: WorkspaceView, texts: list[str], skill: str | None = None
+) -> list[list[FileLink]]:
+    """Find the files that each text names, first in the skill at the virtual path `skill`."""
+
+    @cache
+    def find(name: str) -> Place | None:
+        return (_find(view, f"{skill}/{name}") if skill else None) or _find(view, name)
+
     return [list(islice(_links(text, find), MAX_LINKS)) for text in texts]
 
 
