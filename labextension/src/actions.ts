@@ -10,7 +10,7 @@ import { openFile } from './editor/open';
 import { SidebarModel } from './model';
 import { IPlace, ISkillRow } from './protocol';
 
-const OPEN_SKILL = 'jupyter-skills:open-skill';
+export const OPEN_SKILL = 'jupyter-skills:open-skill';
 
 export const IActions = new Token<Actions>(
   'jupyter-skills:IActions',

@@ -13,6 +13,7 @@ import { openOnFirstUse } from './first-use';
 import { FrontNotebook } from './front';
 import { IKernelLinks, KernelLinks } from './links';
 import { ISidebarModel, SidebarModel } from './model';
+import pagePlugins from './page';
 import { SkillsPanel } from './panel';
 import { reconnectRunOutputs } from './runs';
 
@@ -69,4 +70,11 @@ const runs: JupyterFrontEndPlugin<void> = {
   }
 };
 
-export default [...editorPlugins, model, actions, sidebar, runs];
+export default [
+  ...editorPlugins,
+  model,
+  actions,
+  sidebar,
+  runs,
+  ...pagePlugins
+];

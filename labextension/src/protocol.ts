@@ -240,6 +240,7 @@ export interface IIterationRow {
   /** Whether the skill is as it was then. None if that is not known. */
   is_current: boolean | null;
   is_finished: boolean;
+  baseline: "none" | "previous" | "memory";
 }
 
 /** How the last run of a skill's tests ended. */

@@ -124,7 +124,7 @@ class Lab:
             """async () => {
                 const { serviceManager, shell } = jupyterapp;
                 const isSaved = ({ data }) => data['layout-restorer:data']?.main.current
-                    ?.includes(shell.currentWidget.context.path);
+                    ?.includes(shell.currentWidget.context?.path ?? shell.currentWidget.id);
                 const id = location.pathname.split('/')[3];
                 while (!isSaved(await serviceManager.workspaces.fetch(id))) {
                     await new Promise(resolve => setTimeout(resolve, 100));
@@ -160,7 +160,7 @@ class Lab:
         self.page.evaluate("jupyterapp.restored.then(() => {})")
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
-    def command(self, name, **args):
+    def command(self, name, /, **args):
         """Start a command. It may go on, as one that shows a dialog does."""
         self.page.evaluate(
             "([name, args]) => void jupyterapp.commands.execute(name, args)", [name, args]

@@ -1,7 +1,7 @@
 """The iterations of a skill's evals, as its page lists them."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from jupyter_skills.errors import SkillError
 from jupyter_skills.skill.model import Skill
@@ -9,6 +9,10 @@ from jupyter_skills.workspace import Workspace
 
 if TYPE_CHECKING:
     from jupyter_skills.evals.records import Iteration
+
+Baseline = Literal["none", "previous", "memory"]
+
+_BASELINES: dict[str, Baseline] = {"none": "none", "memory": "memory"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class IterationRow:
     is_current: bool | None = None
     """Whether the skill is as it was then. None if that is not known."""
     is_finished: bool = False
+    baseline: Baseline = "none"
 
 
 def iteration_rows(workspace: Workspace, skill: Skill) -> list[IterationRow]:
@@ -52,4 +57,5 @@ def _row(iteration: "Iteration", now: dict[str, str]) -> IterationRow:
         trigger_score=percent(score.f1 if score else None),
         is_current=results.files == now if results.files else None,
         is_finished=set(results.statuses) == {"finished"},
+        baseline=_BASELINES.get(results.baseline, "previous"),
     )

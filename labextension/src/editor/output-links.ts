@@ -3,6 +3,7 @@ import { NotebookPanel } from '@jupyterlab/notebook';
 import { CommandRegistry } from '@lumino/commands';
 import { Signal } from '@lumino/signaling';
 
+import { KernelLink } from '../link';
 import { KernelLinks } from '../links';
 import { IOpenArgs, openFile } from './open';
 
@@ -66,48 +67,15 @@ export class OutputLinker {
     if (!link?.state || link.busy) {
       return;
     }
-    const workspace = link.state.workspace.id;
-    const batch = [
-      ...this._panel.content.node.querySelectorAll<HTMLElement>(TEXTS)
-    ]
-      .filter(node => !node.closest('details:not([open])'))
-      .map(node => ({ node, text: textOf(node) }))
-      .filter(({ node, text }) => this._done.get(node) !== text)
-      .filter(({ text }) => /[./]\w/.test(text))
+    const batch = linkable(this._panel.content.node, TEXTS)
+      .filter(node => this._done.get(node) !== textOf(node))
       .slice(0, BATCH);
-    if (!batch.length) {
-      return;
+    if (batch.length) {
+      const texts = batch.map(textOf);
+      await linkFiles(batch, link, this._commands);
+      batch.forEach((node, index) => this._done.set(node, texts[index]));
+      this._isDue = true;
     }
-    const texts = batch.map(({ text }) => text.slice(-MAX_LENGTH));
-    const found = await link.call('file_links', { texts });
-    batch.forEach(({ node, text }, index) => {
-      this._done.set(node, text);
-      const offset = text.length - texts[index].length;
-      const links = textOf(node) === text ? found[index] : [];
-      for (const { start, end, place, line } of links) {
-        const anchor = this._anchor({ workspace, place, line });
-        if (node.title) {
-          wrap(node, 0, node.textContent.length, anchor);
-        } else {
-          wrap(node, offset + start, offset + end, anchor);
-        }
-      }
-    });
-    this._isDue = true;
-  }
-
-  private _anchor(args: IOpenArgs): HTMLAnchorElement {
-    const anchor = document.createElement('a');
-    anchor.className = 'jp-Skills-fileLink';
-    anchor.href = '#';
-    anchor.dataset.lmSuppressShortcuts = 'true'; // or Enter would edit the cell
-    anchor.onclick = event => {
-      event.preventDefault();
-      openFile(this._commands, args).catch((error: Error) =>
-        showErrorMessage('Skills', error.message)
-      );
-    };
-    return anchor;
   }
 
   private _done = new WeakMap<Element, string>();
@@ -115,9 +83,58 @@ export class OutputLinker {
   private _timer: number | undefined;
 }
 
+/** Link the files that some elements name. A name may be from the folder of `skill`, a virtual path. */
+export async function linkFiles(
+  nodes: HTMLElement[],
+  link: KernelLink,
+  commands: CommandRegistry,
+  skill?: string
+): Promise<void> {
+  if (!nodes.length || !link.state) {
+    return;
+  }
+  const workspace = link.state.workspace.id;
+  const whole = nodes.map(textOf);
+  const texts = whole.map(text => text.slice(-MAX_LENGTH));
+  const found = await link.call('file_links', { texts, skill });
+  nodes.forEach((node, index) => {
+    const offset = whole[index].length - texts[index].length;
+    const links = textOf(node) === whole[index] ? found[index] : [];
+    for (const { start, end, place, line } of links) {
+      const anchor = anchorTo({ workspace, place, line }, commands);
+      if (node.title) {
+        wrap(node, 0, node.textContent.length, anchor);
+      } else {
+        wrap(node, offset + start, offset + end, anchor);
+      }
+    }
+  });
+}
+
+/** The elements that a selector names, if they are not folded away and may name a file. */
+export function linkable(within: Element, selector: string): HTMLElement[] {
+  return [...within.querySelectorAll<HTMLElement>(selector)].filter(
+    node => !node.closest('details:not([open])') && /[./]\w/.test(textOf(node))
+  );
+}
+
 /** A card may show a short label for a file, and give the path as its title. */
 function textOf(node: HTMLElement): string {
   return node.title || node.textContent;
+}
+
+function anchorTo(args: IOpenArgs, commands: CommandRegistry): Element {
+  const anchor = document.createElement('a');
+  anchor.className = 'jp-Skills-fileLink';
+  anchor.href = '#';
+  anchor.dataset.lmSuppressShortcuts = 'true'; // or Enter would edit the cell
+  anchor.onclick = event => {
+    event.preventDefault();
+    openFile(commands, args).catch((error: Error) =>
+      showErrorMessage('Skills', error.message)
+    );
+  };
+  return anchor;
 }
 
 function isInEditor(node: Node): boolean {

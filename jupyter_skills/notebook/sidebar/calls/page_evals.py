@@ -3,7 +3,7 @@
 from typing import Literal
 
 from jupyter_skills.notebook.page.cards import Card, parse_verb, run_verb
-from jupyter_skills.notebook.page.evals import IterationRow, iteration_rows
+from jupyter_skills.notebook.page.evals import Baseline, IterationRow, iteration_rows
 from jupyter_skills.notebook.page.proposals import ProposalView
 from jupyter_skills.notebook.sidebar.registry import query
 from jupyter_skills.notebook.sidebar.view import WorkspaceView
@@ -29,7 +29,7 @@ def propose_trials(
     path: str,
     action: Literal["eval", "resume", "tune"],
     model: str = "",
-    baseline: Literal["none", "previous", "memory"] = "none",
+    baseline: Baseline = "none",
 ) -> ProposalView:
     """Say what an eval or a tuning would cost. This calls no model."""
     from jupyter_skills.notebook.page.spending import Spending
