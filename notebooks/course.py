@@ -5,15 +5,8 @@ import shutil
 from pathlib import Path
 
 from jupyter_skills import Workspace, current_workspace
-from jupyter_skills.sources.databases.sqlite import Sqlite
 
 HERE = Path(__file__).resolve().parent
-
-
-def forget_backups(workspace: Path) -> None:
-    """A deleted store would otherwise come back from its backup, with an earlier run's skills."""
-    Sqlite(workspace, "store.sqlite", store=True).backup.delete()
-    Sqlite(workspace, "state.sqlite").backup.delete()
 
 
 def fresh_copy(name: str, shared: str = "skills/shared") -> Workspace:
@@ -27,7 +20,6 @@ def fresh_copy(name: str, shared: str = "skills/shared") -> Workspace:
         earlier.unload(skill)
     earlier.model, earlier.tools = None, []
     earlier.close()
-    forget_backups(copy)
     os.chdir(HERE)
     shutil.rmtree(copy, ignore_errors=True)
     shutil.copytree(HERE / shared, copy / "skills/shared")

@@ -2,6 +2,8 @@
 
 import os
 import stat
+import struct
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +12,7 @@ from jupyter_skills.skill.files import File, Fingerprint, check_size
 
 _DRAFT = ".jupyter-skills-draft"
 _SECOND = 10**9
+_AT_FDCWD, _STATX_BTIME = -100, 0x800
 
 
 def slashed(path: str) -> str:
@@ -136,3 +139,16 @@ def _mode(path: str, file: File, draft: str) -> int:
 
 def _draft_of(path: str) -> str:
     return os.path.join(os.path.dirname(path), _DRAFT)
+
+
+def birth_time(path: str | os.PathLike[str]) -> float:
+    """When a file was made, in seconds. It is 0 where the file system does not say."""
+    if sys.platform != "linux":
+        return float(getattr(os.stat(path), "st_birthtime", 0))
+    import ctypes  # Python does not offer statx(2)
+
+    statx, status = getattr(ctypes.CDLL(None), "statx", None), ctypes.create_string_buffer(256)
+    if not statx or statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, status):
+        return 0
+    given, seconds, nanoseconds = struct.unpack_from("I76xqI", status)
+    return float(seconds + nanoseconds / _SECOND) if given & _STATX_BTIME else 0

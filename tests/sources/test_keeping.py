@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from collections import namedtuple
 from contextlib import closing
 
@@ -45,6 +46,25 @@ def test_after_init_git_holds_every_skill(root, cli, has_skills, monkeypatch):
     listing = cli("list --json")
     assert {s["name"]: s["source"] for s in listing["skills"]}["mine"] == "personal"
     assert (len(listing["skills"]), listing["problems"]) == (1 + has_skills, [])
+
+
+@in_sqlite
+def test_a_new_workspace_at_the_same_path_starts_empty_and_loses_nothing(ws, root, configure):
+    ws.write(MINE, manifest("mine"))
+    stores = ws.sources["personal"].database.backup.file.parent
+    settings = (root / "skills.yaml").read_text()
+    ws.close()
+    shutil.rmtree(root)
+    time.sleep(0.02)  # the clock of a file system goes in steps
+    write(root, {"skills.yaml": settings})
+    assert ("mine" in ws.skills, len(ws.history()), ws.problems) == (False, 0, [])
+    ws.write("/skills/personal/new/SKILL.md", manifest("new"))
+    assert "mine" not in ws.skills
+
+    ws.close()
+    [earlier] = stores.glob("*.*.sqlite")
+    shutil.copy(earlier, root / STORE)
+    assert "mine" in ws.skills
 
 
 @in_sqlite

@@ -16,6 +16,7 @@ from jupyter_skills.errors import logging_suppress
 from jupyter_skills.sources.databases import blobs
 from jupyter_skills.sources.databases.database import WAIT_SECONDS, Row
 from jupyter_skills.sources.databases.sqlite_file import copy_database
+from jupyter_skills.sources.disk import birth_time
 
 HISTORIES = "histories"
 """The folder for the backups of `state.sqlite`, which go some time after their workspace."""
@@ -46,6 +47,13 @@ class Backup:
         real = self._root.resolve()
         name = f"{real.name[:40]}-{hashlib.sha256(os.fsencode(real)).hexdigest()[:16]}.sqlite"
         return Path(jupyter_data_dir(), "jupyter-skills", self._folder, name)
+
+    def is_usable(self) -> bool:
+        """Whether there is a backup, and not one of an earlier workspace at the same path."""
+        try:
+            return self.file.stat().st_mtime >= birth_time(self._root)
+        except OSError:
+            return False
 
     def stamp(self) -> int:
         """A number that differs after a commit to the original."""
@@ -91,8 +99,9 @@ class Backup:
             return
         known = "SELECT 1 FROM jupyter_skills_changes WHERE scope = ? AND id = ?"
         if change and not original.execute(known, change).fetchall():
+            log = logger.warning if self.is_usable() else logger.info
             kept = self.file.rename(self.file.with_suffix(f".{time.time_ns()}.sqlite"))
-            logger.warning("%s was replaced. Its earlier content is in %s", self._original, kept)
+            log("%s was replaced. Its earlier content is in %s", self._original, kept)
 
     def _repeat(self, before: int | None, statements: Sequence[Statement]) -> bool:
         if not self.file.exists():

@@ -139,7 +139,7 @@ class Sqlite(Database):
 
     def _make(self) -> None:
         try:
-            if os.path.exists(self.backup.file):
+            if self.backup.is_usable():
                 self.backup.restore()
             else:
                 sqlite_file.create_file(self.file)
@@ -184,6 +184,8 @@ class Sqlite(Database):
                     break
                 message = f"This cannot be read: {error.strerror}."
                 raise UnavailableError(message, path=self.location) from None
+            if is_backup and not self.backup.is_usable():
+                break
             content = self._is_immutable and (info.st_mtime_ns, sqlite_file.has_log(file))
             return file, (file, info.st_ino, info.st_size > 0, content)
         return None, None
