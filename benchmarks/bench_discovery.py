@@ -35,7 +35,7 @@ def fill_store(root: Path, count: int, asset_bytes: int = 0) -> None:
     files = {f"skill-{n}/SKILL.md": manifest(n).encode() for n in range(count)}
     files |= {f"skill-{n}/a.bin": os.urandom(asset_bytes) for n in range(100 if asset_bytes else 0)}
     with Workspace.open(root) as workspace:
-        source = workspace.library.sources["team"]
+        source = workspace.sources["team"]
         with source.transaction():
             source.apply("fill", [Edit(name, None, File(data)) for name, data in files.items()])
 

@@ -88,7 +88,7 @@ def _save(
     texts = {**texts, MANIFEST: f"---\n{header}---\n\n{texts[MANIFEST]}"}
     files = {path: File(text.encode(), text.startswith("#!")) for path, text in texts.items()}
     path = f"{destination(workspace, source, name).path}/{name}"
-    workspace.library.gate.replace(path, files, action="new", expected=ABSENT)
+    workspace.gate.replace(path, files, action="new", expected=ABSENT)
     return workspace.find(path)
 
 

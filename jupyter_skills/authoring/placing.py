@@ -1,8 +1,5 @@
 """How skills from outside come into a workspace: for good, or for the time of one verb."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from jupyter_skills.errors import DeniedError
 from jupyter_skills.lookup import outside_folder
 from jupyter_skills.skill.fields import is_valid_name
@@ -12,14 +9,14 @@ from jupyter_skills.workspace import Workspace
 
 
 def destination(workspace: Workspace, source: str | None, folder: str) -> Source:
-    """The source of that name, or else the last in which the rules let the folder be written."""
+    """The source of that name, or else the last one in which the rules allow the folder."""
     library = workspace.library
     if source:
         return library.mounts.source(source)
     for name in reversed(workspace.config.sources):
         if workspace.can("write", f"{library.sources[name].path}/{folder}/SKILL.md").mode != "deny":
             return library.sources[name]
-    raise DeniedError("The rules let no source be written. Add one to skills.yaml that may be.")
+    raise DeniedError("The rules deny writes to every source. Add a writable one to skills.yaml.")
 
 
 def folder_for(skill: Skill) -> str:
@@ -36,11 +33,9 @@ def shadowing_note(workspace: Workspace, skill: Skill) -> str:
     return shadowed and f"It shadows {shadowed}."
 
 
-@contextmanager
-def mounted_skill(workspace: Workspace, name: str) -> Iterator[tuple[Workspace, Skill]]:
+def mounted_skill(workspace: Workspace, name: str) -> tuple[Workspace, Skill]:
     """Find a skill. One in a folder outside the sources comes with a view that mounts it."""
     if not outside_folder(workspace, name):
-        yield workspace, workspace.find(name)
-        return
+        return workspace, workspace.find(name)
     wider = workspace.with_context(workspace.context)
-    yield wider, wider.load(name)
+    return wider, wider.load(name)

@@ -70,7 +70,7 @@ def plan_install(
     """Plan to install skills from the origin that `text` names.
 
     Args:
-        source: Where they go. By default it is the last source that the rules let be written.
+        source: Where they go. By default it is the last source that the rules allow writes to.
         names: The skills to take, each as NAME, PLUGIN:NAME or its path in the origin.
         everything: Take all skills. With neither this nor `names`, there must be only one.
         ref: A branch, a tag or a commit.

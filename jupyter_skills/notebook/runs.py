@@ -161,7 +161,7 @@ class KernelRuns:
         for id in workspace.agents.waits_for(trace):
             if id not in run.carded:
                 run.carded.add(id)
-                show_request(workspace, workspace.library.requests.get(id))
+                show_request(workspace, workspace.requests.get(id))
         self._changed()  # a request may have been settled while the run was still at work
 
     def _changed(self) -> None:

@@ -21,9 +21,9 @@ from jupyter_skills.sandbox.guest.protocol import (
     MAX_WRITTEN_BYTES,
     SKILLS,
     TEMP,
-    Content,
     Exit,
     FileChanges,
+    FileContent,
     Link,
     MadeFile,
     Opened,
@@ -145,7 +145,7 @@ class Sandbox(ABC):
         clear = command.fresh or self._work is None
         old = {} if clear else self._work or {}
         new = {name: File(data).version for name, data in command.files.items()}
-        changed: dict[str, Content | Link | None] = dict.fromkeys(old.keys() - new.keys())
+        changed: dict[str, FileContent | Link | None] = dict.fromkeys(old.keys() - new.keys())
         for name, data in command.files.items():
             if old.get(name) != new[name]:
                 changed[name] = pack(File(data, data.startswith(b"#!")))

@@ -14,7 +14,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from jupyter_skills.authoring.check.bundle import Bundle
-from jupyter_skills.authoring.dependencies.uses import Kind, Use, uses, uses_in_examples
+from jupyter_skills.authoring.dependencies.uses import Kind, Usage, uses, uses_in_examples
 from jupyter_skills.errors import Problem, Severity, SkillError
 from jupyter_skills.sandbox.environments import known, uv
 from jupyter_skills.sandbox.environments.declarations import PythonDeclaration, python_declaration
@@ -85,7 +85,7 @@ class DependencyFinder:
         """Look at all files but the `skipped`, and with `examples` also at the instructions."""
         bundle, found = self._bundle, self._found
         lists = {"missing": found.missing, "optional": found.optional, "here": found.undeclared}
-        used: list[tuple[str, Use]] = []
+        used: list[tuple[str, Usage]] = []
         for name in sorted(bundle.data):
             language = None if _NOT_RUN.search(name) else language_of(name, bundle.data[name])
             if language and b"\0" not in bundle.data[name]:
@@ -105,7 +105,7 @@ class DependencyFinder:
                     lists[state].append(need)
         return found
 
-    def _uses(self, name: str, language: str) -> list[Use]:
+    def _uses(self, name: str, language: str) -> list[Usage]:
         bundle = self._bundle
         return bundle.once(("uses", name), lambda: list(uses(bundle.text(name), language)))
 
@@ -130,7 +130,7 @@ class DependencyFinder:
             problem = Problem(where, each.line, "declaration", "warning", each.message)
             found.problems += [problem] * (problem not in found.problems)
 
-    def _state(self, name: str, use: Use) -> str | None:
+    def _state(self, name: str, use: Usage) -> str | None:
         """Which list a use belongs in. None if the skill has or declares what it uses."""
         absent = "optional" if use.optional else "missing"
         if use.name in (self._own_programs if use.kind == "program" else self._own_modules):
@@ -155,7 +155,7 @@ class DependencyFinder:
         # Until it is installed, nobody can say which modules a declared package brings.
         return None if is_unknown and uv.lacking(declaration, self._target) else absent
 
-    def _need(self, name: str, use: Use) -> Need:
+    def _need(self, name: str, use: Usage) -> Need:
         package, sentence = advice(use.kind, use.name, self._skill.name, self._text)
         return Need(use.kind, use.name, package, self._skill.locate(name), use.line, sentence)
 

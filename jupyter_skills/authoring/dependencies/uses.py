@@ -34,7 +34,7 @@ _FENCE = re.compile(r"^ *```(\w+)[^\n]*\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 _log = logging.getLogger(__name__)
 
 
-class Use(NamedTuple):
+class Usage(NamedTuple):
     kind: Kind
     name: str
     line: int
@@ -42,7 +42,7 @@ class Use(NamedTuple):
     """Whether the code looks for it first, or goes on without it."""
 
 
-def uses(text: str, language: str) -> Iterator[Use]:
+def uses(text: str, language: str) -> Iterator[Usage]:
     """Read a file in one of the languages that `language_of` names."""
     readers = {"python": _python, "node": _javascript, "shell": _shell}
     if language in readers:
@@ -51,13 +51,13 @@ def uses(text: str, language: str) -> Iterator[Use]:
             if use.kind == "python" and use.name in STARTED_BY:
                 yield use._replace(kind="program", name=STARTED_BY[use.name])
     if language not in ("python", "shell"):
-        yield Use("program", language, 1)
+        yield Usage("program", language, 1)
 
 
-def uses_in_examples(markdown: str) -> Iterator[Use]:
+def uses_in_examples(markdown: str) -> Iterator[Usage]:
     """Read the blocks of code in instructions, which an agent may or may not follow."""
     for block in _FENCE.finditer(markdown):
-        found: Iterator[Use] = iter(())
+        found: Iterator[Usage] = iter(())
         if block[1] in ("python", "py"):
             found = _python_lines(block[2])
         elif block[1] in ("bash", "sh", "shell"):
@@ -69,7 +69,7 @@ def uses_in_examples(markdown: str) -> Iterator[Use]:
             yield use._replace(line=line, optional=True)
 
 
-def _python(text: str) -> Iterator[Use]:
+def _python(text: str) -> Iterator[Usage]:
     if not any(_python_lines(text)) and not _STARTERS.search(text):
         return
     try:
@@ -84,19 +84,19 @@ def _python(text: str) -> Iterator[Use]:
         yield from _python_programs(tree, text)
 
 
-def _python_lines(text: str) -> Iterator[Use]:
+def _python_lines(text: str) -> Iterator[Usage]:
     for found in _IMPORTS.finditer(text):
         for name in re.findall(r"(?:^|,) *(\w+)", found[1] or found[2]):
             if name not in sys.stdlib_module_names:
-                yield Use("python", name, line_at(text, found.start()))
+                yield Usage("python", name, line_at(text, found.start()))
 
 
-def _python_imports(statements: list[ast.stmt], optional: bool) -> Iterator[Use]:
+def _python_imports(statements: list[ast.stmt], optional: bool) -> Iterator[Usage]:
     for node in statements:
         if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
             names = [a.name for a in node.names] if isinstance(node, ast.Import) else [node.module]
             tops = {str(name).partition(".")[0] for name in names} - sys.stdlib_module_names
-            yield from (Use("python", top, node.lineno, optional) for top in sorted(tops))
+            yield from (Usage("python", top, node.lineno, optional) for top in sorted(tops))
         elif isinstance(node, ast.Try):
             is_forgiven = any(_forgives(handler, _NO_MODULE) for handler in node.handlers)
             yield from _python_imports(node.body, optional or is_forgiven)
@@ -127,7 +127,7 @@ def _forgives(handler: ast.ExceptHandler, errors: frozenset[str]) -> bool:
     return not re.match(r"raise\b|(?:sys\.)?exit\(|return 1", ast.unparse(handler.body[-1]))
 
 
-def _python_programs(tree: ast.Module, text: str) -> Iterator[Use]:
+def _python_programs(tree: ast.Module, text: str) -> Iterator[Usage]:
     commands: dict[str, ast.expr] = {}
     nodes: list[ast.Assign | ast.Call | ast.List] = []
     guarded: set[int] = set()  # the lines that may fail, or that run on some systems only
@@ -151,7 +151,7 @@ def _python_programs(tree: ast.Module, text: str) -> Iterator[Use]:
         if command and (name := _first_word(command)):
             is_sought = re.search(rf"which\(['\"]{re.escape(name)}['\"]", text)
             is_guarded = not guarded.isdisjoint({node.lineno, command.lineno})
-            yield Use("program", name, node.lineno, bool(is_sought) or is_guarded)
+            yield Usage("program", name, node.lineno, bool(is_sought) or is_guarded)
 
 
 def _is_command_line(words: ast.List) -> bool:
@@ -179,7 +179,7 @@ def _first_word(command: ast.expr | None) -> str | None:
     return None
 
 
-def _javascript(text: str) -> Iterator[Use]:
+def _javascript(text: str) -> Iterator[Usage]:
     from jupyter_skills.interpreter.javascript import tree
 
     kinds = frozenset({"import_statement", "export_statement", "call_expression"})
@@ -192,13 +192,13 @@ def _javascript(text: str) -> Iterator[Use]:
             above = node.parent
             while above and above.type != "try_statement":
                 above = above.parent
-            yield Use("npm", found[1], node.start_point[0] + 1, above is not None)
+            yield Usage("npm", found[1], node.start_point[0] + 1, above is not None)
     if "child_process" in text:
         for found in _NODE_STARTS.finditer(text):
-            yield Use("program", found[1], line_at(text, found.start()))
+            yield Usage("program", found[1], line_at(text, found.start()))
 
 
-def _shell(text: str) -> Iterator[Use]:
+def _shell(text: str) -> Iterator[Usage]:
     from jupyter_skills.sandbox.shell.syntax import BUILTINS, ShellText
 
     shell = ShellText(text)
@@ -209,4 +209,4 @@ def _shell(text: str) -> Iterator[Use]:
         name = call.words[0].text
         is_program = _PROGRAM.fullmatch(name) and name not in BUILTINS | shell.functions
         if is_program and (is_certain or name in PROGRAMS):
-            yield Use("program", name, call.line, name in sought)
+            yield Usage("program", name, call.line, name in sought)

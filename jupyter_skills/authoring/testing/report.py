@@ -20,7 +20,7 @@ class ReportEntry:
 
 
 @dataclass(frozen=True)
-class CaseResult:
+class CaseOutcome:
     """One test or one notebook. Its outcome is `passed`, `failed`, `error` or `skipped`."""
 
     name: str
@@ -40,4 +40,4 @@ class SuiteResult:
     ok: bool
     summary: str
     seconds: float
-    cases: list[CaseResult]
+    cases: list[CaseOutcome]

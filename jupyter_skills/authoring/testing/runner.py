@@ -23,7 +23,7 @@ from jupyter_skills.authoring.copies import copy_skill
 from jupyter_skills.authoring.testing.files import is_javascript_test, is_run, why_not_run
 from jupyter_skills.authoring.testing.job import SuiteJob
 from jupyter_skills.authoring.testing.output import SuiteOutput
-from jupyter_skills.authoring.testing.report import CaseResult, ReportEntry, SuiteResult
+from jupyter_skills.authoring.testing.report import CaseOutcome, ReportEntry, SuiteResult
 from jupyter_skills.authoring.testing.results import basis_of, keep_result
 from jupyter_skills.errors import ConflictError, NotFoundError
 from jupyter_skills.interpreter.resolver import language
@@ -72,7 +72,7 @@ def run_tests(
             unrun.pop(case.name.partition("::")[0], None)
         if not any(case.name == "tests" for case in cases):
             cases += [
-                CaseResult(n, "skipped", why, "", skill.locate(n)) for n, why in unrun.items()
+                CaseOutcome(n, "skipped", why, "", skill.locate(n)) for n, why in unrun.items()
             ]
     counts = Counter(case.outcome for case in cases)
     summary = ", ".join(f"{counts[outcome]} {outcome}" for outcome in _OUTCOMES if counts[outcome])
@@ -87,7 +87,7 @@ def run_tests(
 
 def _run(
     workspace: Workspace, skill: Skill, files: list[str], timeout: float, keywords: str | None
-) -> list[CaseResult]:
+) -> list[CaseOutcome]:
     with tempfile.TemporaryDirectory(prefix="jupyter-skills-", ignore_cleanup_errors=True) as name:
         top = Path(name).resolve()
         folder, report = top / "skill" / skill.home.folder_name, top / "report"
@@ -126,13 +126,13 @@ def _run(
         path = entry.path or skill.locate(entry.name.partition("::")[0])
         outcome, seconds = entry.outcome or "error", round(entry.seconds, 3)
         cases.append(
-            CaseResult(
+            CaseOutcome(
                 entry.name, outcome, located(message), located(details), path, entry.line, seconds
             )
         )
     if fault and all(case.outcome in ("passed", "skipped") for case in cases):
         message, details = f"The tests did not all run: {fault}.", located(output.text(-1))
-        cases.append(CaseResult("tests", "error", message, details, skill.locate("tests")))
+        cases.append(CaseOutcome("tests", "error", message, details, skill.locate("tests")))
     return cases
 
 

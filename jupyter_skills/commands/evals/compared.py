@@ -14,7 +14,7 @@ from jupyter_skills.evals.results import plain
 
 
 @dataclass(repr=False)
-class Compared(report.Report):
+class Compared(report.EvalReport):
     """Two iterations. A gain is the second's over the first."""
 
     iterations: Iterations

@@ -15,7 +15,7 @@ from jupyter_skills.evals.results import MEMORY, NO_SKILL, CaseResult, Results, 
 
 
 @dataclass(repr=False)
-class Evaluated(report.Report):
+class Evaluated(report.EvalReport):
     """One iteration."""
 
     iterations: Iterations

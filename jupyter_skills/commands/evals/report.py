@@ -118,7 +118,7 @@ class Chart:
 
 
 @dataclass(repr=False)
-class Report(Result):
+class EvalReport(Result):
     """Base of the results of `eval`, `compare` and `tune`."""
 
     template = "report.html"

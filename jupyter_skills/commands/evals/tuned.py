@@ -19,7 +19,7 @@ _PARTS = ("training", "validation", "test")
 
 
 @dataclass(repr=False)
-class Tuned(report.Report):
+class Tuned(report.EvalReport):
     """The descriptions that were tried, and the best."""
 
     tuning: Tuning
@@ -113,7 +113,7 @@ class Tuned(report.Report):
 
 
 @dataclass(repr=False)
-class Drafted(report.Report):
+class Drafted(report.EvalReport):
     """A trigger set that a model wrote."""
 
     skill: str

@@ -24,8 +24,8 @@ def run(workspace: Workspace, args: Namespace) -> Result:
     from jupyter_skills.evals.comparison import Comparison
     from jupyter_skills.evals.records import Iterations
 
-    with mounted_skill(workspace, args.name) as (wider, skill):
-        iterations = Iterations(wider.root, skill, args.output)
+    wider, skill = mounted_skill(workspace, args.name)
+    iterations = Iterations(wider.root, skill, args.output)
     comparison = Comparison.of(iterations, [name for name in (args.old, args.new) if name])
     result = Compared(iterations, comparison, comparison.diff())
     if args.html:

@@ -32,27 +32,27 @@ def run(workspace: Workspace, args: Namespace) -> Result:
     from jupyter_skills.evals.records import Iterations
     from jupyter_skills.evals.suite import read_suite
 
-    with mounted_skill(workspace, args.name) as (wider, skill):
-        iterations = Iterations(wider.root, skill, args.output)
-        if args.show is not None:
-            iteration = iterations.get(args.show)
-            iteration.results  # noqa: B018 (reports a damaged one)
-        else:
-            from jupyter_skills.evals.evaluation import Evaluation
+    wider, skill = mounted_skill(workspace, args.name)
+    iterations = Iterations(wider.root, skill, args.output)
+    if args.show is not None:
+        iteration = iterations.get(args.show)
+        iteration.results  # noqa: B018 (reports a damaged one)
+    else:
+        from jupyter_skills.evals.evaluation import Evaluation
 
-            suite = read_suite(skill, args.file)
-            if args.only:
-                (suite.cases if args.only == "triggers" else suite.queries).clear()
-            plan = Plan(wider, skill, suite, Options.of(vars(args)))
-            resumed = Evaluation(plan, resume=True) if args.resume else None
-            due = resumed.due if resumed else plan.runs
-            words = plan.describe() + f" Still to make or grade: {len(due):,}." * args.resume
-            if args.dry_run:
-                return Forecast.of(words, len(due), plan.tokens(due))
-            evaluation = resumed or Evaluation(plan)
-            with args.progress(words, len(due)) as progress:
-                iteration = evaluation.run(progress)
-            workspace.notify()  # a skill's page lists the iterations
+        suite = read_suite(skill, args.file)
+        if args.only:
+            (suite.cases if args.only == "triggers" else suite.queries).clear()
+        plan = Plan(wider, skill, suite, Options.of(vars(args)))
+        resumed = Evaluation(plan, resume=True) if args.resume else None
+        due = resumed.due if resumed else plan.runs
+        words = plan.describe() + f" Still to make or grade: {len(due):,}." * args.resume
+        if args.dry_run:
+            return Forecast.of(words, len(due), plan.tokens(due))
+        evaluation = resumed or Evaluation(plan)
+        with args.progress(words, len(due)) as progress:
+            iteration = evaluation.run(progress)
+        workspace.notify()  # a skill's page lists the iterations
     result = Evaluated(iterations, iteration)
     if args.html:
         result.save_page(args.html, f"{skill.name}, iteration {iteration.number}")

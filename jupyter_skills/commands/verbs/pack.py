@@ -1,7 +1,6 @@
 """Write each skill as a `.skill` archive. The same files always give the same bytes."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -57,22 +56,15 @@ def run(workspace: Workspace, args: Namespace) -> Archives:
     from jupyter_skills.distribution.pack import pack
 
     archives = []
-    with ExitStack() as stack:
-        mounts = (stack.enter_context(mounted_skill(workspace, name)) for name in args.names)
-        found = list({skill.home.location: (wider, skill) for wider, skill in mounts}.values())
-        written = pack([skill for _, skill in found], args.output)
-        for (wider, skill), (path, size, sha256, files, ignored) in zip(
-            found, written, strict=True
-        ):
-            found_by_check = check_skill(skill, wider).problems
-            problems = lacking_files(skill, files)
-            problems += (
-                p for p in found_by_check if p.severity != "note" or p.code == "missing-file"
-            )
-            message = f"Packed {skill.name} into {path} ({size:,} bytes)."
-            if unseen := wider.trust.unseen(skill):
-                message += f" {describe(unseen)}"
-            archives.append(
-                Archive(message, skill.name, str(path), sha256, files, ignored, problems)
-            )
+    mounts = (mounted_skill(workspace, name) for name in args.names)
+    found = list({skill.home.location: (wider, skill) for wider, skill in mounts}.values())
+    written = pack([skill for _, skill in found], args.output)
+    for (wider, skill), (path, size, sha256, files, ignored) in zip(found, written, strict=True):
+        found_by_check = check_skill(skill, wider).problems
+        problems = lacking_files(skill, files)
+        problems += (p for p in found_by_check if p.severity != "note" or p.code == "missing-file")
+        message = f"Packed {skill.name} into {path} ({size:,} bytes)."
+        if unseen := wider.trust.unseen(skill):
+            message += f" {describe(unseen)}"
+        archives.append(Archive(message, skill.name, str(path), sha256, files, ignored, problems))
     return Archives(archives)

@@ -99,7 +99,7 @@ def describe(workspace: Workspace, skill: Skill) -> Description:
         tokens=estimate_tokens(skill.body),
         files=list(skill.files.fingerprints()),
         exports=exports(skill, workspace),
-        untrusted=workspace.library.trust.marked(skill),
+        untrusted=workspace.trust.marked(skill),
         fork=fork,
         problems=list(facts.catalog.problems_of(skill)),
     )

@@ -3,7 +3,6 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
@@ -56,12 +55,11 @@ def run(workspace: Workspace, args: Namespace) -> Result:
     if not names:
         message = "No skill has tests. Put a test_*.py, a *.test.ts or a notebook in its tests/."
         raise NotFoundError(message)
-    with ExitStack() as opened:
-        # All are found, and found to be trusted, before the first has taken its time.
-        chosen = [opened.enter_context(mounted_skill(workspace, name)) for name in names]
-        for wider, skill in chosen:
-            wider.trust.require(skill)
-        suites = [run_tests(wider, s.path, args.timeout, args.keywords) for wider, s in chosen]
+    # All are found, and found to be trusted, before the first has taken its time.
+    chosen = [mounted_skill(workspace, name) for name in names]
+    for wider, skill in chosen:
+        wider.trust.require(skill)
+    suites = [run_tests(wider, s.path, args.timeout, args.keywords) for wider, s in chosen]
     result = Tested([suite for suite in suites if suite.cases])
     if not result.skills:
         raise NotFoundError(f"No test's name matches {args.keywords!r}.")

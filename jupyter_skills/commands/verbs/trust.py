@@ -50,8 +50,8 @@ def propose(workspace: Workspace, name: str, *, force: bool = False) -> "Trustin
     from jupyter_skills.authoring.placing import mounted_skill
 
     try:
-        with mounted_skill(workspace, name) as (workspace, skill):
-            path, subject = skill.path, skill.name
+        workspace, skill = mounted_skill(workspace, name)
+        path, subject = skill.path, skill.name
     except UnknownSkillError:
         if not workspace.trust.has_files(name):
             raise

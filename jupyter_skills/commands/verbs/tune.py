@@ -32,22 +32,22 @@ def run(workspace: Workspace, args: Namespace) -> Result:
     from jupyter_skills.evals.suite import read_suite
     from jupyter_skills.evals.tuning.tuner import Tuner
 
-    with mounted_skill(workspace, args.name) as (wider, skill):
-        suite = read_suite(skill, args.file)
-        if not suite.triggers:
-            return _draft(wider, skill, args)
-        if args.apply:
-            wider.gate.permit(skill.manifest_path)
-        rounds = args.rounds if args.rounds is not None else 0 if args.candidate else ROUNDS
-        tuner = Tuner(wider, skill, suite, Options.of(vars(args)), args.candidate, rounds)
-        if not args.dry_run:
-            wider.agents.check_model(args.model)
-        forecast = Forecast.of(tuner.describe(), tuner.runs, tuner.tokens())
-        if args.dry_run:
-            return forecast
-        with args.progress(forecast.message, tuner.runs) as progress:
-            result = Tuned(tuner.run(args.proposer, progress), tuner)
-        return result.apply() if args.apply else result
+    wider, skill = mounted_skill(workspace, args.name)
+    suite = read_suite(skill, args.file)
+    if not suite.triggers:
+        return _draft(wider, skill, args)
+    if args.apply:
+        wider.gate.permit(skill.manifest_path)
+    rounds = args.rounds if args.rounds is not None else 0 if args.candidate else ROUNDS
+    tuner = Tuner(wider, skill, suite, Options.of(vars(args)), args.candidate, rounds)
+    if not args.dry_run:
+        wider.agents.check_model(args.model)
+    forecast = Forecast.of(tuner.describe(), tuner.runs, tuner.tokens())
+    if args.dry_run:
+        return forecast
+    with args.progress(forecast.message, tuner.runs) as progress:
+        result = Tuned(tuner.run(args.proposer, progress), tuner)
+    return result.apply() if args.apply else result
 
 
 def _draft(workspace: Workspace, skill: Skill, args: Namespace) -> Result:

@@ -45,7 +45,7 @@ class WorkspaceView:
     def folders(self) -> dict[Path, Hashable]:
         """The source folders that exist, each with a fingerprint that differs if it is replaced."""
         try:
-            folders = [source.folder for source in self.workspace.library.sources.values()]
+            folders = [source.folder for source in self.workspace.sources.values()]
             stats = {folder: folder.stat() for folder in folders if folder and folder.is_dir()}
         except (SkillError, OSError):
             return {}
@@ -108,7 +108,7 @@ class WorkspaceView:
             skills=[row for _, row in self._rows.values()],
             unchecked=self.findings.unchecked,
             context=self._costs.views(),
-            rules=list(workspace.library.rules),
+            rules=list(workspace.rules),
             sandbox=protocol.SandboxView(summary=sandbox.describe(), problem=sandbox.problem),
             requests=[change for change in changes if change.status == "pending"],
             resumable=resumable,

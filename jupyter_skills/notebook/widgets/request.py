@@ -43,7 +43,7 @@ class RequestCard:
 
     def _follow(self) -> None:
         try:
-            request = self._workspace.library.requests.get(self._id)
+            request = self._workspace.requests.get(self._id)
         except SkillError as error:
             self._error.value = Message(str(error)).html()
         else:
