@@ -143,7 +143,7 @@ def test_install_trust_fix_and_reload(lab, root, tmp_path):
     lab.dialog.get_by_label("Tells the <b>wind</b>.").check()
     lab.dialog.get_by_label("Install into").select_option("shared")
     check(lab, "install-choice")
-    button(lab.dialog, "Preview").click()
+    lab.dialog.get_by_label("Tells the").press("Enter")
     expect(lab.dialog).to_contain_text("Scripts: scripts/a.py, scripts/b.sh")
     check(lab, "install-preview")
     assert not (root / "shared/wind").exists()

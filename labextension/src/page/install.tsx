@@ -96,7 +96,7 @@ class StepDialog<T> extends Dialog<unknown> {
     super({
       title: _step.title,
       body: _form,
-      focusNodeSelector: 'input',
+      focusNodeSelector: '[name=origin], [name=skill]:enabled',
       defaultButton: _step.isFinal ? 0 : 1,
       buttons: [Dialog.cancelButton(), Dialog.okButton({ label: _step.accept })]
     });
@@ -115,6 +115,17 @@ class StepDialog<T> extends Dialog<unknown> {
         },
         (error: Error) => this._form.setStatus(error)
       );
+    }
+  }
+
+  /** Enter goes on from a check box too, as it does from a text box. */
+  override handleEvent(event: Event): void {
+    const isEnter = event instanceof KeyboardEvent && event.key === 'Enter';
+    if (isEnter && event.target instanceof HTMLInputElement) {
+      event.preventDefault();
+      this.resolve();
+    } else {
+      super.handleEvent(event);
     }
   }
 

@@ -99,7 +99,7 @@ export function Tests({ model, skill, active }: ITabProps) {
           text="Changed since: this result is of an earlier version of the skill, or of a skill that it imports."
         />
       )}
-      <QueriedCard query={query} model={model} />
+      {skill.tests && <QueriedCard query={query} model={model} />}
     </>
   );
 }
