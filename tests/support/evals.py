@@ -12,13 +12,16 @@ from tests.support import REPOSITORY, write
 TIDE = "/skills/shared/tide/SKILL.md"
 NOTES = "/skills/personal/notes/SKILL.md"
 KERNEL_MODEL = f"""
-import sys
+import sys, threading
 sys.path.append({str(REPOSITORY)!r})
 from jupyter_skills import current_workspace
 from tests.support.evals import TIDE, model, read
-calls = []
+calls, free = [], threading.Event()
+free.set()
 def agent(prompt, system):
     calls.append(prompt)
+    if prompt == 'hail':
+        free.wait()
     return read(TIDE) if f' {{prompt}}' in system else "No."
 current_workspace().model = model(agent, proposer='{{"description": "Use for ebb and flood."}}')
 """

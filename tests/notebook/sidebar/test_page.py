@@ -35,6 +35,10 @@ def carry_out(page, action, subject, **params):
     )
 
 
+def spend(page, action):
+    return page.ask("confirm", id=page.ask("propose_trials", path=TIDE, action=action)["id"])
+
+
 def test_looking_fixing_and_restoring(root, tide, page):
     html = page.ask("skill_card", path=TIDE, verb="show")["html"]
     assert "&lt;script&gt;a&lt;/script&gt; <strong>Bold" in html
@@ -117,16 +121,35 @@ def test_money_is_spent_only_after_its_estimate(tide, kernel, page):
     assert "cost has changed" in page.call("confirm", id=first["id"])["message"]
     kernel.run("assert not calls")
 
-    page.ask("confirm", id=page.ask("propose_trials", path=TIDE, action="eval")["id"])
+    spend(page, "eval")
     assert page.progress[-1] == {"output": "", "done": 12, "total": 12}
-    tuned = page.ask("confirm", id=page.ask("propose_trials", path=TIDE, action="tune")["id"])
+    tuned = spend(page, "tune")
     assert "Use for ebb and flood." not in (tide / "SKILL.md").read_text()
     page.ask("confirm", id=tuned["next"])
     assert "Use for ebb and flood." in (tide / "SKILL.md").read_text()
-    page.ask("confirm", id=page.ask("propose_trials", path=TIDE, action="eval")["id"])
+    spend(page, "eval")
     rows = page.ask("eval_history", path=TIDE)
     assert [(row["number"], row["is_current"]) for row in rows] == [(2, True), (1, False)]
     assert "better" in page.ask("eval_card", path=TIDE, iteration=2, against=1)["html"]
+
+
+def test_a_draft_is_saved_on_request_and_a_stopped_eval_resumes(tide, kernel, page):
+    draft = json.dumps({"queries": queries(ebb=True, flood=True, gale=False, hail=False)})
+    kernel.run(f"{KERNEL_MODEL}\ncurrent_workspace().model = model(agent, proposer={draft!r})")
+    drafted = spend(page, "tune")
+    assert not (tide / "evals").exists()
+    page.ask("confirm", id=drafted["next"])
+
+    kernel.run("free.clear()")
+    call = page.start("confirm", id=page.ask("propose_trials", path=TIDE, action="eval")["id"])
+    page.until(lambda _: page.progress[-1]["done"] == 9)
+    kernel.manager.interrupt_kernel()
+    page.answer(call)
+    assert [row["is_finished"] for row in page.ask("eval_history", path=TIDE)] == [False]
+    kernel.run("free.set()")
+    spend(page, "resume")
+    assert page.progress[-1]["total"] == 3
+    assert [row["is_finished"] for row in page.ask("eval_history", path=TIDE)] == [True]
 
 
 def test_an_install_brings_what_it_showed(tmp_path, ws, page):
