@@ -29,7 +29,7 @@ def run(folder: Path) -> Iterator[Ratio]:
         assert (len(result.reports), result.problems) == (COUNT, [])
 
     def edit(number: int, after: str) -> None:
-        text = manifest(number).replace(after, f"{after} version {next(numbers)} of", 1)
+        text = manifest(number).replace(after, f"{after} v{next(numbers)} w{number}", 1)
         (source / f"skill-{number}/SKILL.md").write_text(text)
         ours(warm)
 

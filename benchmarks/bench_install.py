@@ -52,7 +52,7 @@ def run(folder: Path) -> Iterator[Ratio]:
         call(where := workspace(), program, "add", origin.as_uri(), "--all")
         assert len(os.listdir(where / ".agents/skills")) == COUNT
 
-    times = medians(ours, theirs, rounds=7)
+    times = medians(ours, theirs, rounds=3)
     version = json.loads((folder / "node_modules/skills/package.json").read_text())["version"]
     against = f"`npx skills add --all`, {version}"
     yield Ratio(f"Install {COUNT} skills from git", times[0], times[1], against, faster=1)

@@ -132,7 +132,10 @@ class Undo:
         def read(source: Source) -> Iterator[Change]:
             for name, stack in _in_force(source, "").items():
                 if source is not plan.source or name not in restored:
-                    yield from (change for change in stack if change.act == act)
+                    # A change to several skills has the path of the folder above them.
+                    top = join(source.path, name.partition("/")[0])
+                    changes = (change for change in stack if change.act == act)
+                    yield from (replace(c, path=max(c.path, top, key=len)) for c in changes)
 
         others = gather(self._gate.mounts.all, read) if act else []
         return sorted({change.path for change in others})

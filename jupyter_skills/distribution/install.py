@@ -1,6 +1,6 @@
 """Plans to take skills from an origin, or from the lock file, into the sources."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -8,6 +8,7 @@ from jupyter_skills.authoring.placing import destination, folder_for
 from jupyter_skills.changes.lock.file import LOCK, LockEntry
 from jupyter_skills.changes.lock.history import earlier_states
 from jupyter_skills.distribution.contents import EVALS, content_hash
+from jupyter_skills.distribution.ignore import IgnoreRules, repository_of
 from jupyter_skills.distribution.merge import same_text
 from jupyter_skills.distribution.origins.fetcher import Fetcher
 from jupyter_skills.distribution.origins.offer import Offer
@@ -98,10 +99,13 @@ def plan_install(
     return plan
 
 
-def plan_locked(workspace: Workspace, *, force: bool = False) -> InstallPlan:
+def plan_locked(
+    workspace: Workspace, *, force: bool = False, keep_edits: bool = False
+) -> InstallPlan:
     """Plan to make each skill of the lock file what the file says.
 
-    A skill with local edits is left as it is, unless `force`.
+    A skill with local edits is left as it is, unless `force`. That is a failure, unless
+    `keep_edits`. A file that is only missing is no edit, and is brought back.
     """
     plan = InstallPlan(workspace, "install")
     if not (workspace.root / LOCK).exists():
@@ -125,17 +129,30 @@ def plan_locked(workspace: Workspace, *, force: bool = False) -> InstallPlan:
                 plan.add(InstallStep(name, slot, current, files, entry))
                 continue
             step = _keeping_evals(InstallStep(name, slot, current, files, entry))
-            edited = [n for n in step.changed if not same_text(current.get(n), step.files.get(n))]
-            if edited and not force:
+            present = (n for n in step.changed if n in current)
+            edited = [n for n in present if not same_text(current[n], step.files.get(n))]
+            if edited and keep_edits:
+                plan.notes.append(f"{name} keeps its edits in {listed(edited)}.")
+            if edited and not (force or keep_edits):
                 message = f"This differs from {LOCK} in {listed(edited)}, and is left as it is."
-                plan.left.append(
-                    ConflictError(f"{message} `--force` replaces it.", path=slot.location)
-                )
+                message += " `--force` replaces it, and `--keep-edits` accepts it."
+                plan.left.append(ConflictError(message, path=slot.location))
             else:
-                plan.add(step if force else replace(step, files=current))
+                plan.add(step if force else replace(step, files={**step.files, **current}))
     if errors:
         raise refusal(list({str(error): error for error in errors}.values()))
     return plan
+
+
+def ignored_notes(skills: Sequence[Skill]) -> Iterator[str]:
+    """Name the installed files that a commit of the workspace would leave out."""
+    rules = IgnoreRules()
+    for skill in skills:
+        if skill.home.folder and repository_of(skill.home.folder):
+            ignored = sorted(set(rules.ignored(skill, skill.files.fingerprints()).values()))
+            if ignored:
+                note = f"Git ignores {listed(ignored)} in {skill.home.location}, so a clone lacks"
+                yield f"{note} that until `install` is run there. `git add --force` commits it."
 
 
 def fetch_locked(

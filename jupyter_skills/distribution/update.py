@@ -54,6 +54,8 @@ def plan_update(
                 plan.left.append(SkillError(f"This is not updated. {error}", path=slot.location))
                 continue
             plan.add(step)
+            if lost := [name for name in step.kept if name not in step.files]:
+                plan.notes.append(f"{step.name} lacks {listed(lost)}. `install` brings that back.")
             if clashes and force:
                 plan.notes.append(f"In {step.name}, local edits give way in {listed(clashes)}.")
                 plan.overwritten += (join(slot.location, name) for name in clashes)

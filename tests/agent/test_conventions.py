@@ -100,3 +100,12 @@ def test_a_run_is_one_act_with_its_subagents(ws, root):
     ws.agents.run("More.", model=ScriptedModel(script), conversation=conversation)
     ws.restore("tide")
     assert list(ws.skills["tide"].files.fingerprints()) == ["SKILL.md", "a.md"]
+
+
+def test_imports_in_chinese_prose_and_a_claude_file_that_is_not_read(ws, root, cli):
+    text = "请看 @a.md\u3002另见@说明.md里的规则\uff0c和\uff08@c.md\uff09 ada@d.md"
+    write(root, {"CLAUDE.md": text, **dict.fromkeys(["a.md", "说明.md", "c.md", "d.md"], "")})
+    assert "set `memory: [CLAUDE.md]`" in cli("list")
+    write(root, {"skills.yaml": "memory: [CLAUDE.md]"})
+    assert ws.library.memory.names == ["CLAUDE.md", "a.md", "说明.md", "c.md"]
+    assert "CLAUDE.md" not in cli("list")

@@ -284,3 +284,12 @@ def test_the_manual_lists_every_code():
         *re.findall(r'(?:code, \w+ = |_Remark\()"([a-z-]+)"', source),
     }
     assert made - {"error", "warning", "tests"} == set(listed) == CODES
+
+
+def test_one_problem_of_no_skill_can_be_ignored(root, cli):
+    make_skill(root / "skills", "tide")
+    for name in ("gone", "lost"):
+        (root / "skills" / name).symlink_to("nowhere")
+    for entry in ("broken-link:gone", "broken-link:skills/g*"):
+        problems = cli(f"check --json --ignore {entry}")["problems"]
+        assert [problem["path"] for problem in problems] == ["skills/lost"]

@@ -111,3 +111,8 @@ def test_the_whole_fix_is_one_act(root, ws, cli):
     cli("restore tide")
     now = [(root / "skills" / name).read_bytes().decode() for name in files]
     assert now == [manifest("Tide"), "a\r\n", "a\n"]
+
+
+def test_a_list_of_tools_stays_if_one_has_a_space(root, cli):
+    write(root, {"skills/tide/SKILL.md": field('allowed-tools: [Read, "Bash(git add:*)"]\n')})
+    assert cli("check --fix --strict --json")["fixes"] == []

@@ -267,3 +267,26 @@ def test_the_settings_of_a_repository_in_a_clone_run_nothing(root, cli, reposito
         repository.git("config", "--file", root / "sea.git/config", key, value)
     assert "git cannot clone this" in cli("install", 1)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_clone_gets_what_git_ignored_and_may_keep_a_committed_edit(root, cli, repository):
+    repository.commit({"tide/SKILL.md": manifest("tide"), "tide/build/a.txt": "A", "tide/b": "B"})
+    write(root, {".gitignore": "build/\n", ".git/HEAD": ""})
+    assert "Git ignores build/ in skills/tide" in cli(f"install {repository.url}")
+    built = root / "skills/tide/build/a.txt"
+    built.unlink()
+    assert "tide lacks build/a.txt. `install` brings that back." in cli("update")
+    cli("install")
+    assert built.read_text() == "A"
+
+    built.unlink()
+    write(root, {"skills/tide/b": "Ours."})
+    assert "`--keep-edits` accepts it" in cli("install", 1)
+    assert "tide keeps its edits in b." in cli("install --keep-edits")
+    assert (built.read_text(), (root / "skills/tide/b").read_text()) == ("A", "Ours.")
+
+
+def test_remove_names_what_stays_and_restore_the_other_skill(root, cli, installed):
+    write(root, {"skills/tide/.env": "KEY=1"})
+    assert "skills/tide stays, with what is no part of the skill: .env." in cli("remove tide winds")
+    assert cli("restore tide").count("/skills/here/winds") == 1

@@ -62,7 +62,7 @@ def check(
             result.unchecked = len(left_over(workspace.root, catalog, whole).skills)
         for group in selection.groups:
             checker = _checker(workspace, group, ignore)
-            kept = [each for each in group.problems if not ignores(checker.ignore, each.code)]
+            kept = [each for each in group.problems if not _is_ignored(each, checker.ignore)]
             result.problems += (_shown(group, each) for each in kept)
             result.ignored += len(group.problems) - len(kept)
             for report in checker.check_all([group.skills[path] for path in sorted(group.skills)]):
@@ -79,6 +79,11 @@ def _checker(workspace: Workspace, group: Group, ignore: Sequence[str]) -> Check
     """A folder that has no settings of its own is checked as if it were installed here."""
     is_apart = group.workspace is not workspace and (group.workspace.root / CONFIG).exists()
     return Checker(group.workspace if is_apart else workspace, group.catalog, ignore)
+
+
+def _is_ignored(problem: Problem, entries: Sequence[str]) -> bool:
+    """A problem that belongs to no skill is named by its path, or by any one name in that."""
+    return ignores(entries, problem.code, problem.path, *problem.path.split("/"))
 
 
 def _fix(group: Group, checker: Checker, act: str) -> Iterator[Fix]:

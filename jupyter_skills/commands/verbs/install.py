@@ -28,7 +28,11 @@ def configure(parser: ArgumentParser) -> None:
         help="the skills to take: NAME, PLUGIN:NAME or a path in the origin",
     )
     parser.add_argument("--ref", help="a branch, a tag or a commit of a git repository")
-    parser.add_argument("--force", action="store_true", help="replace skills, but keep evals/")
+    edits = parser.add_mutually_exclusive_group()
+    edits.add_argument("--force", action="store_true", help="replace skills, but keep evals/")
+    edits.add_argument(
+        "--keep-edits", action="store_true", help="with no origin: do not fail on edited skills"
+    )
     parser.add_argument("--keep-going", action="store_true", help="leave out what is refused")
     parser.add_argument("--dry-run", action="store_true", help="say what would happen")
     parser.add_argument("--trust", action="store_true", help="let the Python run unconfined")
@@ -39,6 +43,8 @@ def run(workspace: Workspace, args: Namespace) -> Result:
 
     if args.origin is None and len(args.skill) > 1:  # as in `install --skill NAME URL`
         args.origin = args.skill.pop()
+    if args.origin is not None and args.keep_edits:
+        raise UsageError("`--keep-edits` takes no origin. `update` keeps your edits too.")
     if args.origin is not None:
         plan = plan_install(
             workspace,
@@ -53,7 +59,7 @@ def run(workspace: Workspace, args: Namespace) -> Result:
     elif args.all or args.skill or args.ref or args.source or args.keep_going:
         raise UsageError("Name where to install from. Alone, `install` follows skills.lock.")
     else:
-        plan = plan_locked(workspace, force=args.force)
+        plan = plan_locked(workspace, force=args.force, keep_edits=args.keep_edits)
     return Arriving(plan, args.trust).result(dry_run=args.dry_run)
 
 
@@ -62,6 +68,7 @@ class Arriving(Installing):
 
     def carry_out(self, *, force: bool = False) -> Installation:
         from jupyter_skills.authoring.placing import shadowing_note
+        from jupyter_skills.distribution.install import ignored_notes
 
         result, workspace = super().carry_out(), self.plan.workspace
         catalog = workspace.skills
@@ -70,6 +77,7 @@ class Arriving(Installing):
         for skill in skills:
             if catalog.shadowed_by(skill) or catalog.shadows(skill):
                 result.notes.append(f"{skill.name}: {shadowing_note(workspace, skill)}")
+        result.notes += ignored_notes(skills)
         if len(skills) > MAX_CHECKED:
             result.notes.append("`check` looks for problems in them.")
         else:

@@ -31,7 +31,7 @@ class SkillListing(Result):
     left_over: list[str]
     """The folders of the skills that lie in the workspace and in no source."""
     note: str
-    """The same in a sentence, with the way to add them."""
+    """The same in a sentence, with the way to add them, and any memory that is not read."""
 
     @property
     def hint(self) -> str:
@@ -70,6 +70,12 @@ def run(workspace: Workspace, args: Namespace) -> SkillListing:
     return listing(workspace)
 
 
+def _unread_memory(workspace: Workspace) -> str:
+    if workspace.config.memory or not (workspace.root / "CLAUDE.md").is_file():
+        return ""
+    return "No agent is sent CLAUDE.md. To send it, set `memory: [CLAUDE.md]` in skills.yaml."
+
+
 def listing(workspace: Workspace) -> SkillListing:
     left_over = workspace.left_over()
     facts = Facts(workspace)
@@ -84,5 +90,5 @@ def listing(workspace: Workspace) -> SkillListing:
             for skill in workspace.home_skills.values()
         ],
         left_over=left_over.skills,
-        note=str(left_over),
+        note=f"{left_over} {_unread_memory(workspace)}".strip(),
     )

@@ -5,7 +5,13 @@ import re
 MAX_IMPORT_DEPTH = 5
 MAX_IMPORTS = 100
 
-_IMPORT = re.compile(r"(?<!\S)@((?:[^\s\\]|\\ )+)")
+# Chinese and Japanese put no space around a path, and have punctuation of their own.
+_MARKS = "\u2018-\u201d\u2026\u3001-\u3020\uff01-\uff0f\uff1a-\uff20"
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_IMPORT = re.compile(
+    rf"(?<![^\s{_MARKS}{_UNSPACED}])@((?:[^\s\\{_MARKS}]|\\ )+?)"
+    rf"(?:(?<=\.md)(?=[{_UNSPACED}])|(?![^\s\\{_MARKS}]|\\ ))"
+)
 
 
 def imports_in(text: str) -> list[str]:

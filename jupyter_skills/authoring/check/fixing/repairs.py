@@ -128,6 +128,8 @@ def _join_tools(text: _Text, problem: Problem) -> str | None:
     start, end = field[1].start_mark.index, field[1].end_mark.index
     if re.search(r"\s#", text.header[start:end]):  # a comment between the brackets would be lost
         return None
+    if any(re.search(r"[\s,]", tool) for tool in text.skill.allowed_tools):  # it would be split
+        return None
     return text.replaced(start, end, _scalar(" ".join(text.skill.allowed_tools)))
 
 
