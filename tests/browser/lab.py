@@ -225,7 +225,7 @@ class Lab:
         """Open a skill's page from its row."""
         self.section("Skills")
         self.skill(name).locator(".jp-Skills-row").click()
-        return self.page.locator(".jp-SkillPage:visible")
+        return self.page.locator(".jp-SkillPage:has(.jp-SkillPage-body:visible)")
 
     def title(self, name):
         """The title of a section of the sidebar. Its `data-figure` is the figure beside it."""

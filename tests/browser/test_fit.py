@@ -1,11 +1,9 @@
-"""The panel in a small window, in both themes. `SKILLS_SCREENSHOTS` names a folder for pictures."""
-
-import os
+"""The panel in a small window, in both themes."""
 
 from playwright.sync_api import expect
 
-from tests.browser.axe import assert_accessible
 from tests.browser.lab import Lab, button, make_notebook
+from tests.browser.looking import look
 from tests.support import make_skill, manifest, write
 
 CONFIG = """\
@@ -18,20 +16,7 @@ subagents:
 permissions:
   - {operations: [write], paths: ["/skills/personal/**"], mode: interrupt}
 """
-SCROLL_AREAS = """panel => [...panel.querySelectorAll('*')].filter(node => {
-    const { overflowX, overflowY } = getComputedStyle(node);
-    return (/auto|scroll/.test(overflowY) && node.scrollHeight > node.clientHeight)
-        || (/auto|scroll/.test(overflowX) && node.scrollWidth > node.clientWidth);
-}).length"""
 SECTIONS = ("Requests", "Skills", "Context", "Permissions", "Agents", "History")
-
-
-def look(lab, state, within="#jupyter-skills"):
-    assert lab.sidebar.evaluate(SCROLL_AREAS) <= 1, state
-    assert_accessible(lab.page, within)
-    if folder := os.environ.get("SKILLS_SCREENSHOTS"):
-        theme = lab.page.locator("body").get_attribute("data-jp-theme-name").split()[-1]
-        lab.page.locator(within).screenshot(path=f"{folder}/{theme}-{state}.png")
 
 
 def look_at_all(lab):

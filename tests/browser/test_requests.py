@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab import button, make_notebook
+from tests.browser.looking import look
 from tests.support import manifest, write
 from tests.support.provider import serving
 
@@ -16,6 +17,11 @@ subagents:
 permissions:
   - {operations: [write], paths: ["/skills/personal/**"], mode: interrupt}
 """
+ADD_CELL = """source => {
+    const { content } = jupyterapp.shell.currentWidget;
+    content.model.sharedModel.addCell({ cell_type: 'code', source });
+    content.activeCellIndex = content.widgets.length - 1;
+}"""
 
 
 @pytest.fixture
@@ -85,6 +91,7 @@ def test_only_what_was_read_is_approved(lab, root, ws):
     history.locator("summary", has_text="chosen").click()
     button(history, "Restore").click()
     expect(lab.dialog).to_contain_text("-Shown first.")
+    look(lab, "restore", ".jp-Dialog-content")
     button(lab.dialog, "Restore").click()
     expect(history).to_contain_text("restore by ada")
     assert list(ws.skills) == ["first", "long"]
@@ -99,7 +106,7 @@ def test_only_what_was_read_is_approved(lab, root, ws):
 def test_a_paused_run_ends_in_its_cell(lab, root, ws, provider):
     model = f'model: {{name: "openai:m", base_url: "{provider.url}", api_key: unused}}\n'
     write(root, {"skills.yaml": CONFIG + model, "AGENTS.md": "Answer in French."})
-    for name in ("tides", "winds"):
+    for name in ("tides", "waves", "winds"):
         args = {"file_path": f"/skills/personal/{name}/SKILL.md", "content": manifest(name)}
         provider.replies += [{"name": "write_file", "args": args}, f"Saved {name}."]
     lab.open(make_notebook(root / "agent.ipynb"))
@@ -111,6 +118,7 @@ def test_a_paused_run_ends_in_its_cell(lab, root, ws, provider):
     expect(counted).not_to_contain_text("changed since")
     write(root, {"AGENTS.md": "Answer in German."})
     expect(counted).to_contain_text("changed since")
+    look(lab, "counted")
 
     lab.save_notebook()
     lab.reload()
@@ -119,12 +127,24 @@ def test_a_paused_run_ends_in_its_cell(lab, root, ws, provider):
     expect(trace).to_contain_text("Finished")
     expect(trace).not_to_contain_text("Paused")
 
+    # The notebook is saved before the run begins, so the reload loses the cell's output.
+    lab.page.evaluate(ADD_CELL, "%%skill_agent\nKeep what you learned about waves.")
+    lab.save_notebook()
+    lab.command("notebook:run-cell")
+    expect(lab.cells.last).to_contain_text("Paused")
+    lab.reload()
+    expect(lab.cells.last).to_contain_text("Paused")
+    button(lab.sidebar, "Approve").click()
+    expect(lab.cells.last).to_contain_text("Saved waves.")
+    expect(trace).not_to_contain_text("waves")
+
     # Somebody else approves, and then the kernel is lost.
     trace = lab.run("%%skill_agent\nKeep what you learned about winds.")
     expect(trace).to_contain_text("Paused")
     ws.approve(ws.pending[0].id)
     expect(trace).to_contain_text("Press Resume")
     expect(button(lab.sidebar, "Resume")).to_be_visible()
+    look(lab, "resume")
     lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     button(lab.sidebar, "Resume").click()
     expect(trace).to_contain_text("Saved winds.")

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.lab import button, make_notebook
+from tests.browser.looking import look
 from tests.support import make_skill, write
 
 CONFIG = """\
@@ -40,6 +41,7 @@ def test_shadows_problems_and_permissions(lab, root):
 
     write(root, {"skills.yaml": CONFIG.replace("mode: deny", "mode: Deny", 1)})
     expect(permissions).to_be_hidden()
+    look(lab, "wrong-config")
     button(lab.sidebar, "skills.yaml:5").click()
     expect(lab.page.locator("#jp-main-statusbar")).to_contain_text("Ln 5, Col 1")
     lab.type_over(CONFIG.replace("mode: deny", "mode: interrupt", 1))
@@ -83,6 +85,8 @@ def test_loading_tags_and_new_skills(lab, root):
     expect(names).to_have_text(["json"])
     button(lab.sidebar, "Loaded").click()
 
+    expect(lab.sidebar).to_contain_text("Found elsewhere")
+    look(lab, "elsewhere")
     button(lab.sidebar, "Add Source vendor/kit").click()
     expect(lab.skill("winds")).to_be_visible()
     expect(lab.sidebar).not_to_contain_text("Found elsewhere")
