@@ -163,7 +163,7 @@ function subjectOf(args: Partial<Subject>, sidebar: SidebarModel): Subject {
   }
   return {
     workspace: state.workspace.id,
-    root: state.workspace.root,
+    root: state.workspace.label,
     path: row.path,
     name: row.name
   };
