@@ -43,6 +43,7 @@ def look_at_all(lab):
     lab.dialog.get_by_label("Name").fill("Not A Name")
     lab.page.keyboard.press("Enter")
     expect(lab.dialog.get_by_role("alert")).to_contain_text("Not A Name")
+    expect(lab.dialog.get_by_label("Source")).to_have_value("personal")  # the last that is up
     look(lab, "new", ".jp-Dialog-content")
     button(lab.dialog, "Cancel").click()
 

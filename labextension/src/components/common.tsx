@@ -3,7 +3,7 @@ import React, { useState } from 'react';
 
 import { Actions, report } from '../actions';
 import { SidebarModel } from '../model';
-import { IProblemView, ISkillRow, IState } from '../protocol';
+import { IProblemView, ISkillRow, ISourceRow, IState } from '../protocol';
 
 export interface ISectionProps {
   state: IState;
@@ -108,6 +108,10 @@ export function Prose({ children }: { children: string }): React.ReactNode {
   return children
     .split(/`([^`\n]+)`/)
     .map((text, index) => (index % 2 ? <code key={index}>{text}</code> : text));
+}
+
+export function isDown({ problems }: ISourceRow): boolean {
+  return problems.some(({ code }) => code === 'source-unavailable');
 }
 
 /** The problems of the sources that cannot be read, in whose sections something may be missing. */

@@ -4,6 +4,7 @@ import React from 'react';
 
 import { SidebarModel } from '../model';
 import { ICalls, ISourceRow, IWorkspaceFacts } from '../protocol';
+import { isDown } from './common';
 
 type Choice = Parameters<ICalls['create']>[0];
 
@@ -38,7 +39,9 @@ class NewSkillForm extends ReactWidget {
   }
 
   protected override render(): React.ReactElement {
-    const writable = this._sources.filter(source => source.write !== 'deny');
+    const writable = this._sources.filter(
+      source => source.write !== 'deny' && !isDown(source)
+    );
     return (
       <>
         <label>

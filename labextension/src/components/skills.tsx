@@ -7,6 +7,7 @@ import {
   Action,
   Fold,
   gaps,
+  isDown,
   ISectionProps,
   plural,
   Problems,
@@ -142,7 +143,7 @@ function Source(props: ISectionProps & { source: ISourceRow }) {
   const summary = (
     <span title={`${source.path} is kept in ${source.location}`}>
       <b>{source.name}</b>{' '}
-      {source.problems.some(({ code }) => code === 'source-unavailable') ? (
+      {isDown(source) ? (
         <Tag tone="error">unavailable</Tag>
       ) : (
         <span className="jp-Skills-muted">

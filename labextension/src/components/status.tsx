@@ -5,7 +5,7 @@ import React from 'react';
 
 import { Actions } from '../actions';
 import { SidebarModel } from '../model';
-import { Action, Problems, Tag } from './common';
+import { Action, isDown, Problems, Tag } from './common';
 
 /** The commands that have a button beside the workspace's name. */
 export const CommandIDs = {
@@ -75,9 +75,7 @@ export function Status(props: IStatusProps) {
 function Origin({ model, commands }: IStatusProps) {
   const { workspace, state, busy } = model;
   const notebook = model.notebook?.context.path ?? '';
-  const down = state?.sources.filter(source =>
-    source.problems.some(({ code }) => code === 'source-unavailable')
-  );
+  const down = state?.sources.filter(isDown);
   const title = workspace
     ? `The workspace of ${notebook} is ${workspace.root}. You are ${workspace.user}.`
     : undefined;
