@@ -74,7 +74,7 @@ def load(shell: InteractiveShell) -> None:
         return
     guard_imports()
     shell.register_magics(SkillMagics)
-    shell.input_transformers_cleanup.append(_rewrite_imports)
+    shell.input_transformers_cleanup.extend([_rewrite_imports, _keep_questions])
     shell.Completer.custom_matchers.append(_complete)
     if hasattr(shell, "kernel"):
         import comm
@@ -89,6 +89,15 @@ def _rewrite_imports(lines: list[str]) -> list[str]:
     from jupyter_skills.notebook.imports import rewrite_cell
 
     return rewrite_cell(cell).splitlines(keepends=True)
+
+
+def _keep_questions(lines: list[str]) -> list[str]:
+    is_asked = any("%skill" in line and line.rstrip().endswith("?") for line in lines)
+    if not is_asked or lines[0].startswith("%%"):
+        return lines
+    from jupyter_skills.notebook.questions import keep_questions
+
+    return keep_questions(lines)
 
 
 @context_matcher(identifier="jupyter_skills", priority=1)  # type: ignore[untyped-decorator]

@@ -93,6 +93,11 @@ def test_running_and_stopping(root, tide, kernel, page):
     assert printed.replace("'", "&#39;") in card["html"]
     assert "double quotes" in page.call("run_script", **run, arguments="what's new")["message"]
 
+    asked = "%skill_run --input data/sales.csv tide echo.py what sold best?"
+    for cell in asked, f"if True:\n    result = {asked}":
+        assert "['what', 'sold', 'best?']" in kernel.run(cell).text
+    kernel.run(f'text = """\n{asked}\n"""\nassert text.endswith("best?\\n")')
+
     call = page.start("run_script", **run | {"script": "wait.py"}, arguments="")
     page.until(lambda _: "waiting" in page.progress[-1]["output"])
     kernel.manager.interrupt_kernel()
