@@ -124,7 +124,8 @@ class StepDialog<T> extends Dialog<unknown> {
     if (isEnter && event.target instanceof HTMLInputElement) {
       event.preventDefault();
       this.resolve();
-    } else {
+    } else if (!(event instanceof MouseEvent && event.detail > 1)) {
+      // The second click of a double click on Preview could land on Install.
       super.handleEvent(event);
     }
   }
