@@ -53,7 +53,8 @@ def folders(folder: Path) -> Iterator[Ratio]:
 
     warm = Workspace.open(usual)
     first, tenfold = partial(discover, usual, 1_000), partial(discover, large, 10_000)
-    theirs, ours, again, more = medians(stock, first, lambda: warm.skills, tenfold, rounds=9)
+    actions = stock, first, lambda: warm.skills, tenfold
+    theirs, ours, again, more = medians(*actions, rounds=9, collect=True)
     yield Ratio("Discover 1,000 skills", ours, theirs, "`SkillsMiddleware`", faster=5.5)
     yield Ratio(
         "Discover them again, with nothing changed", again, theirs, "`SkillsMiddleware`", faster=100
@@ -94,7 +95,7 @@ def stores(folder: Path) -> Iterator[Ratio]:
     for name, count, asset_bytes in cases:
         fill_store(folder / name, count, asset_bytes)
     actions = [partial(discover, folder / name, count) for name, count, _ in cases]
-    usual, large, with_assets = medians(*actions, rounds=9)
+    usual, large, with_assets = medians(*actions, rounds=9, collect=True)
     yield Ratio("Discover 10,000 skills in SQLite", large, usual, "1,000", at_most=12)
     name = "Discover 1,000 in SQLite, with 200 MB of assets"
     yield Ratio(name, with_assets, usual, "no assets", at_most=1.2)

@@ -1,5 +1,6 @@
 """What every benchmark shares. A benchmark is a `bench_*.py` whose `run(folder)` yields ratios."""
 
+import gc
 import statistics
 import time
 from collections.abc import Callable
@@ -37,9 +38,18 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def medians(*actions: Callable[[], object], rounds: int) -> list[float]:
-    """Time the actions in turn, so that a change in the machine's load falls on all alike."""
-    samples = [[seconds(action) for action in actions] for _ in range(rounds)]
+def medians(*actions: Callable[[], object], rounds: int, collect: bool = False) -> list[float]:
+    """Time the actions in turn, so that a change in the machine's load falls on all alike.
+
+    With `collect`, the garbage that one leaves is collected before the next is timed.
+    """
+
+    def sample(action: Callable[[], object]) -> float:
+        if collect:
+            gc.collect()
+        return seconds(action)
+
+    samples = [[sample(action) for action in actions] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*samples, strict=True)]
 
 
