@@ -23,11 +23,11 @@ from jupyter_skills.sandbox.guest.protocol import (
     TEMP,
     Exit,
     FileChanges,
-    FileContent,
     Link,
     MadeFile,
     Opened,
     Output,
+    PackedFile,
     Task,
 )
 from jupyter_skills.sandbox.mirror import Mirror, pack
@@ -145,7 +145,7 @@ class Sandbox(ABC):
         clear = command.fresh or self._work is None
         old = {} if clear else self._work or {}
         new = {name: File(data).version for name, data in command.files.items()}
-        changed: dict[str, FileContent | Link | None] = dict.fromkeys(old.keys() - new.keys())
+        changed: dict[str, PackedFile | Link | None] = dict.fromkeys(old.keys() - new.keys())
         for name, data in command.files.items():
             if old.get(name) != new[name]:
                 changed[name] = pack(File(data, data.startswith(b"#!")))

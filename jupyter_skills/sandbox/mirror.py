@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from jupyter_skills.errors import NotFoundError, SkillError
-from jupyter_skills.sandbox.guest.protocol import SKILLS, FileChanges, FileContent, Link
+from jupyter_skills.sandbox.guest.protocol import SKILLS, FileChanges, Link, PackedFile
 from jupyter_skills.skill.files import File, Fingerprint
 from jupyter_skills.skill.model import Skill
 
@@ -24,7 +24,7 @@ def copy_path(path: str) -> str:
     return path if f"{path}/".startswith(f"{SKILLS}/") else SKILLS + path
 
 
-def pack(file: File) -> FileContent:
+def pack(file: File) -> PackedFile:
     return {"data": b64encode(file.data).decode(), "executable": file.executable}
 
 
@@ -43,7 +43,7 @@ class Mirror:
         """Say what to write and remove for the sandbox to hold only these skills and links."""
         old = self._copies or {}
         new: dict[str, _MirroredFile] = {}
-        files: dict[str, FileContent | Link | None] = {}
+        files: dict[str, PackedFile | Link | None] = {}
         self.skipped = {}
         for skill in skills:
             folder = copy_path(skill.path).removeprefix(SKILLS)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
-from .protocol import FileChanges, FileContent, Link, Loan
+from .protocol import FileChanges, Link, Loan, PackedFile
 
 _LONG_AGO = 10**9
 _LAUNCHED = ("python", "python3", "uv", "npm", "npx", "tsx", "ts-node", "bun", "chmod")
@@ -20,7 +20,7 @@ _LAUNCHED = ("python", "python3", "uv", "npm", "npx", "tsx", "ts-node", "bun", "
 def furnish(kit: Path) -> None:
     """Lay out the programs and the Python folder that come first in every command."""
     (kit / "guest/kit/launcher.sh").chmod(0o755)
-    links: dict[str, FileContent | Link | None] = {
+    links: dict[str, PackedFile | Link | None] = {
         f"bin/{name}": {"target": "../guest/kit/launcher.sh"} for name in _LAUNCHED
     }
     links["site/sitecustomize.py"] = {"target": "../guest/kit/sitecustomize.py"}

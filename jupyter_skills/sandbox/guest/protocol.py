@@ -20,7 +20,7 @@ Stream = Literal["stdout", "stderr"]
 Stop = Literal["timeout", "memory", "output", "processes", "disk", "interrupt"]
 
 
-class FileContent(TypedDict):
+class PackedFile(TypedDict):
     """A file to write. Here and below, bytes travel as base64."""
 
     data: str
@@ -44,7 +44,7 @@ class FileChanges(TypedDict):
     """Files to write into a folder or, where the content is None, to remove from it."""
 
     clear: bool
-    files: dict[str, FileContent | Link | None]
+    files: dict[str, PackedFile | Link | None]
 
 
 class Task(TypedDict):
