@@ -80,6 +80,25 @@ def test_a_declaration_that_would_be_refused(root, cli):
     assert (problem["code"], problem["line"]) == ("declaration", 2)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "line", "words"),
+    [
+        ("a.py", '\n# /// script\n# dependencies = ["a"]\nimport os', 2, "end with the line `# ///`"),
+        ("a.py", '\ufeff#/// script\r\n# dependencies = ["a"]\r\n# ///\r\n', 1, "must begin with"),
+        ("a.py", '# /// script\n# dependecies = ["a"]\n# ///\n', 2, "Did you mean `dependencies`?"),
+        ("a.py", '# /// script\n# requires = ["a"]\n# ///\n', 2, "`requires` is not read"),
+        ("pyproject.toml", '[project]\nDependencies = ["a"]', 2, "Did you mean `dependencies`?"),
+        ("package.json", '{"devDependencies": {},\n"dependancies": {}}', 2, "`dependancies` is not"),
+    ],
+)  # fmt: skip
+def test_a_declaration_with_a_slip_is_not_passed_over(root, cli, name, text, line, words):
+    make_skill(root / "skills", "lab", {"a.py": "", "a.js": "", name: text})
+    [problem] = cli("check lab --json")["problems"]
+    assert (problem["code"], problem["line"]) == ("declaration", line)
+    assert words in problem["message"]
+    assert words in cli(f"run lab {'a.js' if name == 'package.json' else 'a.py'}", 1)
+
+
 def test_a_folder_of_tools_has_the_program(root, cli, tmp_path):
     make_skill(root / "skills", "lab", {"a.sh": "no-ladle"})
     write(tmp_path, {"tools/bin/no-ladle": "#!/bin/sh\necho stirred"})

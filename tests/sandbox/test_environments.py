@@ -11,6 +11,7 @@ from importlib.metadata import version
 import pytest
 
 from jupyter_skills import SkillError, Workspace
+from jupyter_skills.commands.verbs import deps
 from jupyter_skills.errors import ConflictError, UntrustedError
 from jupyter_skills.sandbox.environments import Environments
 from jupyter_skills.sandbox.environments.cache import cache_folder
@@ -112,6 +113,20 @@ def test_a_lock_file_gives_versions_and_hashes(ws, index, name):
     assert run(ws, {name: LOCKS[name].replace("HASH", digest)}).stdout == "1.0\n"
 
 
+def test_a_failed_install_begins_with_its_cause(ws, index):
+    index.add("tide", "1.0"), index.add("tide", "2.0")
+    causes = {
+        "tide==3": "Your package index has no such version",
+        "moon": "Your package index has no such package",
+        "tide==1\ntide>=2": "The versions that are asked for conflict",
+    }
+    for text, cause in causes.items():
+        with pytest.raises(SkillError, match=rf"for the skill lab\. {cause}"):
+            run(ws, {"requirements.txt": text})
+    with pytest.raises(SkillError, match=r"uv\.lock is out of date: .* 1\.0, .* asks for tide>=2"):
+        run(ws, {"requirements.txt": "tide>=2", "uv.lock": LOCKS["poetry.lock"]})
+
+
 def test_a_package_that_is_locked_to_git_is_not_taken_from_the_index(ws, index):
     index.add("tide")
     lock = '[[package]]\nname = "tide"\nversion = "1.0"\nsource = { git = "x" }'
@@ -175,7 +190,10 @@ def test_an_agents_declaration_needs_trust_and_its_code_does_not(ws, index):
     with pytest.raises(UntrustedError, match=r"requirements\.txt.*trust lab"):
         ws.run_script("lab", "a.py")
     assert len(list(cache_folder().iterdir())) == 1
+    [problem] = deps.report(ws, "lab").problems
+    assert "`%skills trust lab`" in problem.message
     ws.trust.accept(ws.trust.review("/skills/project/lab"))
+    assert deps.report(ws, "lab").conclusion == "No script lacks anything."
     assert ws.run_script("lab", "a.py").stdout == "0 1.0\n"
 
 
@@ -218,14 +236,14 @@ def test_a_clash_with_what_the_kernel_has_imported_names_both_versions(ws, index
         ws.sandboxes.environments.activate(ws.find(name), "index.py")
 
     with pytest.raises(
-        ConflictError, match=rf"pyyaml 1\.0, .* imported pyyaml {version('pyyaml')}"
+        ConflictError, match=rf"pyyaml==1\.0, .* imported pyyaml {version('pyyaml')}"
     ):
         activate("old", "pyyaml==1.0")
     activate("first", "tide==1.0")
     try:
         assert __import__("tide").VERSION == "1.0"
         activate("either", "tide")
-        with pytest.raises(ConflictError, match=r"needs tide 2\.0, .* imported tide 1\.0"):
+        with pytest.raises(ConflictError, match=r"needs tide>=2, .* imported tide 1\.0"):
             activate("second", "tide>=2")
     finally:
         del sys.modules["tide"]

@@ -16,8 +16,12 @@ from packaging.utils import canonicalize_name
 from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.dependencies.uses import Kind, Usage, uses, uses_in_examples
 from jupyter_skills.errors import Problem, Severity, SkillError
-from jupyter_skills.sandbox.environments import known, uv
-from jupyter_skills.sandbox.environments.declarations import PythonDeclaration, python_declaration
+from jupyter_skills.sandbox.environments import Environments, known, uv
+from jupyter_skills.sandbox.environments.declarations import (
+    HEADER_START,
+    PythonDeclaration,
+    python_declaration,
+)
 from jupyter_skills.sandbox.environments.package_json import node_declaration
 from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.sandbox.hints import advice
@@ -72,9 +76,19 @@ class Dependencies:
 
 
 class DependencyFinder:
-    """Reads a skill's code. `tools` are the folders of `sandbox.tools`."""
+    """Reads a skill's code. `tools` are the folders of `sandbox.tools`.
 
-    def __init__(self, skill: Skill, bundle: Bundle, tools: Sequence[Path]) -> None:
+    With `environments`, a declaration that waits for `trust` is a problem too.
+    """
+
+    def __init__(
+        self,
+        skill: Skill,
+        bundle: Bundle,
+        tools: Sequence[Path],
+        environments: Environments | None = None,
+    ) -> None:
+        self._environments = environments
         self._skill = skill
         self._bundle = bundle
         self._tools = tools
@@ -113,16 +127,23 @@ class DependencyFinder:
         if not self._declares:
             return
         self._bundle.look_outside()
+        words: list[str] = []
+        errors: list[SkillError] = []
         try:
             if language == "node":
                 node = node_declaration(self._skill, name)
                 words = [f"npm:{package}@{spec}" for package, spec in node.versions.items()]
-                errors: Sequence[SkillError] = node.refusals
+                errors += node.refusals
+                if self._environments:
+                    self._environments.check(self._skill, name, node)
             else:
                 python = self._python[name] = python_declaration(self._skill, [name])
-                words, errors = [*map(str, python.requirements)], python.refusals
+                words = [*map(str, python.requirements)]
+                errors += python.refusals
+                if self._environments:
+                    self._environments.check(self._skill, name, python)
         except SkillError as error:
-            words, errors = [], [error]
+            errors.append(error)
         found = self._found
         found.declared += (word for word in words if word not in found.declared)
         for each in errors:
@@ -180,7 +201,8 @@ class DependencyFinder:
     def _declares(self) -> bool:
         files = ("requirements.txt", "pyproject.toml", "package.json")
         data = self._bundle.data
-        return any(name.endswith(files) or b"# /// script" in data[name] for name in data)
+        marked = (each for each in data.values() if b"///" in each)
+        return any(name.endswith(files) for name in data) or any(map(HEADER_START.search, marked))
 
     @cached_property
     def _own_modules(self) -> set[str]:

@@ -97,4 +97,5 @@ def report(workspace: Workspace, name: str) -> DependencyReport:
 
     skill = workspace.find(name)
     tools = workspace.config.sandbox.tool_folders(workspace.root)
-    return DependencyReport(skill.name, DependencyFinder(skill, Bundle(skill.home), tools).find())
+    finder = DependencyFinder(skill, Bundle(skill.home), tools, workspace.sandboxes.environments)
+    return DependencyReport(skill.name, finder.find())

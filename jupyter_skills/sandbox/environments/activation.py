@@ -34,7 +34,7 @@ def activate(skill: Skill, declaration: PythonDeclaration, folder: Path | None) 
         for limit in (limit for limit in limits if canonicalize_name(limit.name) == name):
             if not limit.specifier.contains(version, prereleases=True):
                 raise ConflictError(
-                    f"The skill {skill.name} needs {name} {expected.get(name, limit.specifier)}, "
+                    f"The skill {skill.name} needs {name}{limit.specifier}, "
                     f"but this kernel has imported {name} {version}. Restart the kernel and "
                     f"import the skill first, or declare a range that admits {version}.",
                     path=skill.locate(declaration.origins.get(name, declaration.files[0])),

@@ -56,8 +56,7 @@ class Environments:
         target = self._target()
         if not (wanted := uv.lacking(declaration, target)):
             return None
-        asked = declaration.asked
-        self._admit(skill, declaration, lambda seen: python_declaration(skill, files, seen, asked))
+        self._admit_python(skill, files, declaration)
         key = uv.cache_key(declaration, target)
         if folder := uv.find(key, target):
             return folder
@@ -89,7 +88,7 @@ class Environments:
         """As `node`, for a caller that has read the declaration of that file."""
         if not declaration.names:
             return None
-        self._admit(skill, declaration, lambda seen: node_declaration(skill, file, seen))
+        self.check(skill, file, declaration)
         return self._npm(declaration, f"{_listed(declaration.names)} for the skill {skill.name}")
 
     def node_tools(self, versions: Mapping[str, str]) -> Path:
@@ -99,6 +98,22 @@ class Environments:
     def esbuild(self) -> Path:
         """The folder that holds the `node_modules` of esbuild."""
         return self.node_tools({"esbuild": ESBUILD_VERSION})
+
+    def check(
+        self, skill: Skill, file: str, declaration: PythonDeclaration | NodeDeclaration
+    ) -> None:
+        """Raise what a run of a file would raise before it installs anything."""
+        if isinstance(declaration, NodeDeclaration):
+            if declaration.names:
+                self._admit(skill, declaration, lambda seen: node_declaration(skill, file, seen))
+        elif uv.lacking(declaration, self._target()):
+            self._admit_python(skill, [file], declaration)
+
+    def _admit_python(
+        self, skill: Skill, files: Sequence[str], declaration: PythonDeclaration
+    ) -> None:
+        asked = declaration.asked
+        self._admit(skill, declaration, lambda seen: python_declaration(skill, files, seen, asked))
 
     def _npm(self, declaration: NodeDeclaration, subject: str) -> Path:
         target = self._target()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,22 @@ import platformdirs
 
 from jupyter_skills.cancel import CancelScope
 from jupyter_skills.errors import UnavailableError
+
+_CAUSES = {
+    r"Failed to fetch|error sending request|ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|\bE?40[13] ": (
+        "The first run needs your package index, which did not answer or refused the request."
+    ),
+    r"no usable wheels|no wheels|building from source": (
+        "There is no wheel, and only ready-built packages are used. Install it in the kernel's "
+        "environment yourself."
+    ),
+    r"there (?:is|are) no versions? of|only \S+ (?:is|are) available|ETARGET": (
+        "Your package index has no such version."
+    ),
+    r"not found in the|E404": "Your package index has no such package.",
+    r"No solution found|ERESOLVE": "The versions that are asked for conflict.",
+}
+"""What an installer's words come to. The first that is found counts."""
 
 
 def cache_folder() -> Path:
@@ -61,13 +78,13 @@ class Build:
                 raise
         self._cancel.check()
         if process.returncode:
-            raise self.failure(f"The installer said:\n{chr(10).join(lines[-12:])[-1500:]}")
+            words = " ".join(lines)
+            causes = [cause for sign, cause in _CAUSES.items() if re.search(sign, words)]
+            said = "\n".join(lines[-12:])[-1500:]
+            raise self.failure(" ".join([*causes[:1], f"The installer said:\n{said}"]))
 
     def failure(self, cause: str) -> UnavailableError:
-        return UnavailableError(
-            f"Could not install {self.subject}. The first run needs your package index, and only "
-            f"ready-built packages are used. {cause}"
-        )
+        return UnavailableError(f"Could not install {self.subject}. {cause}")
 
     def finish(self, built: Path, name: str) -> Path:
         """Put a folder in the cache, in one step."""

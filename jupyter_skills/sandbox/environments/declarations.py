@@ -23,6 +23,8 @@ from jupyter_skills.skill.model import Skill
 
 HEADER = re.compile(r"^# /// script[ \t]*\r?\n((?:#(?: .*)?\r?\n)+?)# ///[ \t]*\r?$", re.MULTILINE)
 """The header in which a Python script declares its own packages (PEP 723)."""
+HEADER_START = re.compile(rb"(?:^|(?<=\r)|(?<=\xbf))# ?/// ?script[ \t]*(?=\r|$)", re.MULTILINE)
+"""The line that opens a header, or was meant to. It may follow a byte-order mark."""
 
 _OWN_INDEX = "Packages come only from your own package index"
 _OPTION = re.compile(r"(-\w|--[\w-]+)[\s=]*(.*)")
@@ -109,6 +111,10 @@ class _PythonReader:
         table = self._files.toml(name, header_toml(self._header(name) or ""))
         with self._files.expecting(name, "a script with a `# /// script` header"):
             self._read_table(name, table, table)
+        for key in () if "dependencies" in table else table.keys() - {"tool"}:
+            if isinstance(table[key], list | dict):
+                message = f"`{key}` is not read. A header lists its packages in `dependencies`."
+                raise self._files.error(message, name, self._files.line_of(name, key))
         self._read_lock([f"{name}.lock"])
 
     def read_folder(self, folder: str) -> None:
@@ -132,13 +138,20 @@ class _PythonReader:
 
     def _header(self, name: str) -> str | None:
         data = self._files.data(name)
-        if b"# /// script" not in data:
+        if b"///" not in data or not (start := HEADER_START.search(data)):
             return None
         found = HEADER.search(re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", "replace")))
-        return found[1] if found else None
+        if not found:
+            message = (
+                "The script's header cannot be read. It must begin with the line `# /// script` "
+                "and end with the line `# ///`, and each line between must begin with `# `."
+            )
+            raise self._files.error(message, name, data.count(b"\n", 0, start.start()) + 1)
+        return found[1]
 
     def _read_table(self, name: str, table: dict[str, Any], document: dict[str, Any]) -> None:
         self.declaration.files.append(name)
+        self._files.check_spelling(name, table)
         if not isinstance(texts := table.get("dependencies", []), list):
             raise self._files.error("`dependencies` must be a list of packages.", name)
         for text in texts:
@@ -198,8 +211,25 @@ class _PythonReader:
     def _read_lock(self, names: Iterable[str]) -> None:
         if name := next((name for name in names if name in self._files.names), None):
             self.declaration.files.append(name)
-            for pin in locks.python_pins(self._files, name):
+            pins = locks.python_pins(self._files, name)
+            for pin in pins:
                 self._pin(pin)
+            for requirement in self.declaration.requirements:
+                self._check_locked(requirement, pins, name)
+
+    def _check_locked(self, requirement: Requirement, pins: Sequence[Pin], lock: str) -> None:
+        package = canonicalize_name(requirement.name)
+        own = (p.requirement for p in pins if canonicalize_name(p.requirement.name) == package)
+        versions = [exact.version for each in own for exact in each.specifier]
+        if package in self._settled or requirement.marker or not versions:
+            return
+        if not any(requirement.specifier.contains(each, prereleases=True) for each in versions):
+            message = (
+                f"{lock} is out of date: it has {package} {versions[0]}, but "
+                f"{self.declaration.origins[package]} asks for {requirement}. "
+                "Make the lock file again, or delete it."
+            )
+            self.declaration.refusals.append(self._files.error(message, lock))
 
     def _pin(self, pin: Pin) -> None:
         if canonicalize_name(pin.requirement.name) not in self._settled:

@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
@@ -83,6 +84,15 @@ class DeclarationFiles:
     def line_of(self, name: str, words: str) -> int | None:
         before, found, _ = self.data(name).partition(words.encode())
         return before.count(b"\n") + 1 if found else None
+
+    def check_spelling(self, name: str, table: Mapping[str, object]) -> None:
+        """Raise for a key that is nearly `dependencies`, as its packages would be left out."""
+        for key in () if "dependencies" in table else table:
+            if len(key) < len("devDependencies") and get_close_matches(
+                key.lower(), ["dependencies"], cutoff=0.8
+            ):
+                message = f"`{key}` is not read. Did you mean `dependencies`?"
+                raise self.error(message, name, self.line_of(name, key))
 
     @contextmanager
     def expecting(self, name: str, shape: str) -> Iterator[None]:

@@ -55,6 +55,7 @@ def node_declaration(skill: Skill, script: str = "", replaced: Replaced = None) 
 
 def _read_package_json(files: DeclarationFiles, name: str) -> NodeDeclaration:
     document = files.json(name)
+    files.check_spelling(name, document)
     keys = ("dependencies", "optionalDependencies", "overrides")
     manifest = {key: document[key] for key in keys if document.get(key)}
     declaration = NodeDeclaration(manifest, files=[name])
