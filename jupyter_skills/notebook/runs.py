@@ -46,6 +46,8 @@ class CellRun:
     began: float = field(default_factory=time.time)
     notes: tuple[str, ...] = ()
     is_resumed: bool = False
+    on_finish: Callable[[Trace], list[str]] | None = None
+    """Gives notes to show below the run, also if it finishes after an approval."""
 
 
 class KernelRuns:
@@ -131,6 +133,8 @@ class KernelRuns:
                     self._shell.user_ns[run.variable] = trace
         if latest[0].status == "paused":
             self._await_approval(run, latest[0])
+        elif latest[0].status == "finished" and run.on_finish:
+            self._draw(run, latest[0], *run.on_finish(latest[0]))
         return latest[0]
 
     def _draw(self, run: CellRun, trace: Trace, *notes: str) -> None:

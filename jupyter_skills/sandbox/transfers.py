@@ -68,30 +68,37 @@ def keep(root: Path, made: Mapping[str, bytes | None]) -> dict[str, Path]:
 
 
 def deliver(run: ScriptResult, folder: Location) -> None:
-    """Copy the files that a run made into a folder, where `run.files` then finds them.
+    """Copy the files that a run made into a folder, where `run.files` then finds them."""
+    run.notes += copy_out(run.files, folder)
 
-    The script chose the names. So no link is followed, no hidden file or `skills.yaml` is written,
+
+def copy_out(files: dict[str, Path], folder: Location) -> list[str]:
+    """Copy the files that `keep` gave into a folder, and point `files` there. Returns notes.
+
+    A script chose the names. So no link is followed, no hidden file or `skills.yaml` is written,
     and a file that is replaced is kept.
     """
     top = Path(folder).expanduser().resolve()
-    for name, kept in run.files.items():
+    notes = []
+    for name, kept in files.items():
         target = top / name
         is_guarded = any(part.startswith(".") or part == CONFIG for part in name.split("/"))
         try:
             if is_guarded or target.resolve() != target:
-                run.notes.append(f"{name} is hidden, a setting or a link, so it was not copied.")
+                notes.append(f"{name} is hidden, a setting or a link, so it was not copied.")
                 continue
             if target.is_file() and not filecmp.cmp(target, kept, shallow=False):
                 earlier = kept.parents[name.count("/")] / ".replaced" / name
                 earlier.parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(target, earlier)
-                run.notes.append(f"The earlier {name} is kept as {os.path.relpath(earlier)}.")
+                notes.append(f"The earlier {name} is kept as {os.path.relpath(earlier)}.")
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(kept, target)
         except OSError as error:
             message = f"Cannot write this: {error.strerror}. The file is kept as {kept}."
             raise SkillError(message, path=str(target)) from error
-        run.files[name] = target
+        files[name] = target
+    return notes
 
 
 def _contents(name: str, source: bytes | Location) -> Iterable[tuple[str, bytes]]:

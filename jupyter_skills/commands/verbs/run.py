@@ -21,7 +21,7 @@ from jupyter_skills.text import visible
 from jupyter_skills.workspace import Workspace
 
 if TYPE_CHECKING:
-    from jupyter_skills.sandbox.run import ScriptResult
+    from jupyter_skills.sandbox.run import ScriptResult, Status
 
 SHOWN_FILES = 50
 INLINE_BYTES = 5 * 2**20
@@ -44,7 +44,43 @@ class RunResult(Result):
         return self.run.exit_code == 0 and not self.run.stopped
 
     @property
-    def files(self) -> list[tuple[str, str, int]]:
+    def exit_code(self) -> int:
+        return self.run.exit_code
+
+    @property
+    def stdout(self) -> str:
+        return self.run.stdout
+
+    @property
+    def stderr(self) -> str:
+        return self.run.stderr
+
+    @property
+    def stdout_bytes(self) -> bytes:
+        return self.run.stdout_bytes
+
+    @property
+    def stderr_bytes(self) -> bytes:
+        return self.run.stderr_bytes
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return self.run.files
+
+    @property
+    def stopped(self) -> str | None:
+        return self.run.stopped
+
+    @property
+    def notes(self) -> list[str]:
+        return self.run.notes
+
+    @property
+    def sandbox(self) -> "Status":
+        return self.run.sandbox
+
+    @property
+    def shown_files(self) -> list[tuple[str, str, int]]:
         """The name, the path from here and the size of each file to show."""
         shown = list(self.run.files.items())[:SHOWN_FILES]
         return [(name, os.path.relpath(path), path.stat().st_size) for name, path in shown]
@@ -52,7 +88,7 @@ class RunResult(Result):
     def images(self) -> dict[str, str]:
         """Data URLs by file name. In an `img`, an SVG can run nothing."""
         urls, room = {}, INLINE_BYTES
-        for name, path, size in self.files:
+        for name, path, size in self.shown_files:
             if (kind := mimetypes.guess_type(name)[0]) in _DRAWN_TYPES and size <= room:
                 urls[name] = f"data:{kind};base64,{b64encode(Path(path).read_bytes()).decode()}"
                 room -= size
@@ -72,7 +108,7 @@ class RunResult(Result):
 
     def summary(self) -> str:
         lines = [f"Exit code {self.run.exit_code} ({self.run.sandbox.describe()})", *self.run.notes]
-        lines += [f"Made {path} ({size:,} bytes)" for _, path, size in self.files]
+        lines += [f"Made {path} ({size:,} bytes)" for _, path, size in self.shown_files]
         if len(self.run.files) > SHOWN_FILES:
             lines.append(f"and {len(self.run.files) - SHOWN_FILES:,} more files")
         return "\n".join(lines)

@@ -1,16 +1,21 @@
 """Send the cell to the workspace's agent, and show what it does. Cells make one conversation."""
 
+import os
 import uuid
+from functools import partial
+from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
 
+from jupyter_skills.agent.reporting.trace import Trace
 from jupyter_skills.agent.specs import MAIN, find_agent
 from jupyter_skills.commands.parser import Parser
 from jupyter_skills.current import current_workspace
 from jupyter_skills.errors import SkillError, did_you_mean
 from jupyter_skills.notebook.runs import CellRun, kernel_runs, stopping_quietly
+from jupyter_skills.sandbox.base import is_plain_name
 from jupyter_skills.sandbox.guest.protocol import WORK
-from jupyter_skills.sandbox.transfers import read_inputs
+from jupyter_skills.sandbox.transfers import copy_out, keep, read_inputs
 
 
 def run(shell: InteractiveShell, line: str, cell: str) -> None:
@@ -33,10 +38,22 @@ def run(shell: InteractiveShell, line: str, cell: str) -> None:
         conversations[agent] = uuid.uuid4().hex
     model = workspace.agents.choose(variables.get(args.model, args.model))
     cell_run = CellRun(workspace, model, [variables[name] for name in args.tool], args.out)
+    if args.output:
+        folder = Path(args.output).expanduser().absolute()
+        cell_run.on_finish = partial(_copy_files, workspace.root, folder, files)
     with stopping_quietly():
         trace = kernel_runs(shell).start(cell_run, prompt, agent, conversations[agent], files)
     if trace.error:
         raise SkillError(trace.error)
+
+
+def _copy_files(root: Path, folder: Path, inputs: dict[str, bytes], trace: Trace) -> list[str]:
+    """Copy out what the conversation has in the work folder, less the cell's unchanged inputs."""
+    named = {p.removeprefix(f"{WORK}/"): d for p, d in trace.files.items() if inputs.get(p) != d}
+    files = keep(root, {name: data for name, data in named.items() if is_plain_name(name)})
+    notes = copy_out(files, folder)
+    copied = [os.path.relpath(p) for p in files.values() if p.is_relative_to(folder.resolve())]
+    return [*notes, f"Copied from {WORK}: {', '.join(copied) or 'nothing'}."]
 
 
 def _parser() -> Parser:
@@ -59,6 +76,9 @@ def _parser() -> Parser:
         default=[],
         metavar="FILE",
         help="give the agent a copy of a file or folder, in /sandbox; may be repeated",
+    )
+    parser.add_argument(
+        "--output", metavar="FOLDER", help="copy the files in /sandbox to here when the run ends"
     )
     parser.add_argument("-m", "--model", metavar="NAME", help="a model's name, or a variable's")
     return parser
