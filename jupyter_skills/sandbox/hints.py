@@ -36,6 +36,7 @@ _SOCKET_REFUSED = re.compile(r"socket\.py.*\n(?:.*\n){1,3}PermissionError: \[Err
 _INSTALLING = re.compile(r"No matching distribution found|No module named pip|ENOTCACHED")
 _READ_ONLY = re.compile(r"[Rr]ead-only file system|EROFS")
 _REFUSED = re.compile(r"[Pp]ermission denied|EACCES|Operation not permitted")
+_REFUSED_FILE = re.compile(r"[Pp]ermission denied(?::|, \w+) '[^/]|: Permission denied$")
 _ABSENT = re.compile(r"(?i)no such file|ENOENT|not found|not exist|cannot find|can't open")
 _PATH = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|([^\s'":,()\[\]]*[/.][^\s'":,()\[\]]+)""")
 _SYSTEM = ("/bin", "/dev", "/lib", "/proc", "/sys", "/usr", sys.prefix, sys.base_prefix)
@@ -108,7 +109,12 @@ def explain(run: ScriptResult, command: Command, base: str, for_person: bool) ->
             "With the network allowed, nono refuses Unix sockets. bubblewrap allows them, and so "
             "does nono with `sandbox: {network: false}`."
         )
-    notes += _about_files(output, run.sandbox, base, for_person)
+    elif run.sandbox.provider == "nono" and run.exit_code == 243 and "npm" in command.argv[-1]:
+        notes.append(
+            "npm was refused a file, such as the `cafile` that this machine's npm settings name. "
+            "Add its folder to `sandbox.tools`."
+        )
+    notes += _about_files(output, run, base, for_person)
     if failed and command.argv[:2] == ["bash", "-c"] and _ABSENT.search(output):
         found = PLACEHOLDER.search(command.argv[2])
         if found and f"{found['start'].strip('${}')}=" not in command.argv[2]:
@@ -123,7 +129,7 @@ def explain(run: ScriptResult, command: Command, base: str, for_person: bool) ->
     return notes
 
 
-def _about_files(output: str, status: Status, base: str, for_person: bool) -> Iterator[str]:
+def _about_files(output: str, run: ScriptResult, base: str, for_person: bool) -> Iterator[str]:
     """At most one note, about the last file that an error names."""
     for line in reversed(output.splitlines()):
         is_refused = _READ_ONLY.search(line) or _REFUSED.search(line)
@@ -131,7 +137,8 @@ def _about_files(output: str, status: Status, base: str, for_person: bool) -> It
         if not (is_refused or _ABSENT.search(line)) or line.lstrip().startswith("File "):
             continue
         # A shell begins its message with the script's own path.
-        for path in paths[1:] if re.match(r"\S+: (?:line )?\d+: ", line) else paths:
+        paths = paths[1:] if re.match(r"\S*[/.]\S*: (?:line )?\d+: ", line) else paths
+        for path in paths:
             inside = path.removeprefix(base) if path.startswith(base) else ""
             if is_refused and _is_within(inside, SKILLS, KIT):
                 yield (
@@ -140,11 +147,17 @@ def _about_files(output: str, status: Status, base: str, for_person: bool) -> It
                 )
                 return
             is_ours = _is_within(inside, SKILLS, WORK, KIT) or (base and inside)
-            if status.local and not is_ours and (note := _outside(path, line, for_person)):
+            if run.sandbox.local and not is_ours and (note := _outside(path, line, for_person)):
                 yield note
                 return
-        if _READ_ONLY.search(line):
-            yield "In the sandbox only the work folder, where a command starts, can be written to."
+        # nono refuses a write as it does anything else. 126 is a file that could not be started.
+        is_write = run.sandbox.provider == "nono" and run.exit_code != 126
+        is_write = is_write and not any(path.startswith("/") for path in paths)
+        if _READ_ONLY.search(line) or (is_write and _REFUSED_FILE.search(line)):
+            yield (
+                "In the sandbox only the work folder, where a command starts, can be written to. "
+                "A skill's folder is read-only, so run its scripts without `cd`."
+            )
             return
 
 

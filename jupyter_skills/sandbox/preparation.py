@@ -7,11 +7,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 from jupyter_skills.errors import SkillError
 from jupyter_skills.sandbox.base import Sandbox
 from jupyter_skills.sandbox.environments import Environments
 from jupyter_skills.sandbox.environments.declarations import python_declaration
+from jupyter_skills.sandbox.environments.files import DeclarationFiles, folders_above
 from jupyter_skills.sandbox.environments.package_json import node_declaration
+from jupyter_skills.sandbox.guest.kit.facts import installed
 from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, KIT, Loan
 from jupyter_skills.sandbox.mirror import copy_path
 from jupyter_skills.sandbox.run import Command
@@ -20,7 +25,9 @@ from jupyter_skills.sandbox.shell.locator import SKILL_VARIABLES
 from jupyter_skills.skill.model import Skill
 
 _TYPESCRIPT = re.compile(r"\w\.[cm]?tsx?\b(?!\.)")
-_STARTS_NODE = re.compile(r"\b(?:node|npx|tsx)\b")
+_STARTS_NODE = re.compile(r"\b(?:node|np[mx]|tsx)\b")
+_STARTS_NPM_SCRIPT = re.compile(r"\bnpm\b[^\n;&|]*\b(?:run|start|test)\b")
+_STARTS_TSX = re.compile(r"(?<![.\w])(?:tsx|ts-node) ")
 _STARTS_PYTHON = re.compile(r"\bpython3?\b")
 
 
@@ -42,22 +49,27 @@ class Preparation:
         self._links = dict(command.links)
         self._lent = dict(command.lent)
         self._python_lines: list[str] = []
+        self._shared: list[tuple[Skill, list[Requirement], Path | None]] = []
+        """What each skill declares and has built for Python code that is none of its scripts."""
         self._lacking = set(command.asked)
 
     def command(self) -> Command:
         """The command with all that it needs."""
         command = self._command
-        has_typescript = command.typescript
-        for skill, file in command.scripts:
+        typed = " ".join(command.argv)
+        has_typescript = command.typescript or bool(_STARTS_TSX.search(typed))
+        for skill, file in sorted(command.scripts, key=lambda each: not self._is_main(each[0])):
             data = skill.files.read(file).data if file else b""
             language, text = language_of(file, data), data.decode(errors="replace")
             if language != "node" or _STARTS_PYTHON.search(text):
                 with self._optional(unless=language == "python"):
-                    self._add_python(skill, file)
+                    self._add_python(skill, file, is_shared=language != "python")
             if language != "python" or _STARTS_NODE.search(text):
                 with self._optional(unless=language == "node"):
                     self._add_node(skill, file)
                 has_typescript |= bool(_TYPESCRIPT.search(f"{file} {text}"))
+                if _STARTS_NPM_SCRIPT.search(text if file else typed):
+                    has_typescript |= _npm_runs_typescript(skill, file)
         if has_typescript:
             with self._optional(unless=False):  # a new Node reads most TypeScript by itself
                 self._add_typescript()
@@ -66,7 +78,9 @@ class Preparation:
         if command.skill:
             folder = self._folder(command.skill)
             self._env |= dict.fromkeys(SKILL_VARIABLES, folder)
-            self._python_lines = self._python_lines or [f"\t{folder}\t"]
+            if not any(f"\t{folder}\t" in line for line in self._python_lines):
+                self._python_lines.insert(0, f"\t{folder}\t")
+            self.notes += self._hidden_versions(command.skill)
         if self._python_lines:
             self._env["JUPYTER_SKILLS_PATH"] = "\n".join(self._python_lines)
         return replace(
@@ -78,7 +92,7 @@ class Preparation:
             lent=self._lent,
         )
 
-    def _add_python(self, skill: Skill, file: str) -> None:
+    def _add_python(self, skill: Skill, file: str, is_shared: bool) -> None:
         declaration = python_declaration(skill, [file], asked=self._command.asked)
         built = self._environments.install_python(skill, [file], declaration)
         self._lacking.difference_update(declaration.names)
@@ -87,9 +101,32 @@ class Preparation:
             self._paths["PATH"].append(f"{packages}/bin")
         top = self._folder(skill) if self._command.skill else ""
         self._python_lines.append(f"{self._folder(skill)}/{file}\t{top}\t{packages}")
+        if is_shared and declaration.requirements:
+            self._shared.append((skill, declaration.requirements, built))
         if file and declaration.pythons:
             note = declaration.other_python(self._sandbox.target().facts["version"])
             self.notes += filter(None, [note])
+
+    def _hidden_versions(self, main: Skill) -> Iterator[str]:
+        """Notes on what other skills declare, where code in no skill gets another version."""
+        if all(self._is_main(skill) for skill, _, _ in self._shared):
+            return
+        target = self._sandbox.target()
+        built = [(self._is_main(skill), str(path)) for skill, _, path in self._shared if path]
+        versions = installed(path for is_main, path in built if not is_main) | target.installed
+        versions |= installed(path for is_main, path in built if is_main)
+        for skill, requirements, _ in self._shared:
+            for each in filter(target.needs, () if self._is_main(skill) else requirements):
+                version = versions.get(canonicalize_name(each.name))
+                if version and not each.specifier.contains(version, prereleases=True):
+                    yield (
+                        f"Code outside a skill's scripts gets {each.name} {version}, as "
+                        f"{main.name} is the skill that was used last. The scripts of {skill.name} "
+                        f"get {each}."
+                    )
+
+    def _is_main(self, skill: Skill) -> bool:
+        return self._command.skill is not None and skill.path == self._command.skill.path
 
     def _add_node(self, skill: Skill, file: str) -> None:
         declaration = node_declaration(skill, file)
@@ -130,3 +167,10 @@ class Preparation:
             if unless:
                 raise
             self.notes.append(str(error))
+
+
+def _npm_runs_typescript(skill: Skill, file: str) -> bool:
+    files = DeclarationFiles(skill)
+    names = {posixpath.join(folder, "package.json") for folder in folders_above(file)}
+    texts = map(files.glance, names & files.names)
+    return any(_TYPESCRIPT.search(text) or _STARTS_TSX.search(text) for text in texts)

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from importlib.metadata import version
 
 import pytest
 
@@ -34,6 +35,7 @@ COOKING = [
     "python skills/soup/scripts/cook.py",
     "python ~/.claude/skills/soup/scripts/cook.py",
     "python /mnt/skills/public/soup/scripts/cook.py",
+    "cd .claude/skills/soup && python scripts/cook.py",
     "python <skill-path>/scripts/cook.py",
     "python ${CLAUDE_PLUGIN_ROOT}/skills/soup/scripts/cook.py",
 ]
@@ -70,16 +72,75 @@ def test_each_way_to_name_a_script(ws, soup, anywhere):
     assert ws.run_script("soup", "{baseDir}/scripts/cook.py").stdout == f"{COOKED}\n"
 
 
-def test_commands_that_expect_to_start_in_the_skill(ws):
+def test_commands_that_expect_to_start_in_the_skill(ws, provider):
     program("npm")
     files = {
         "scripts/a.js": "console.log(7)",
-        "package.json": '{"scripts": {"a": "node scripts/a"}}',
+        "scripts/b.ts": "enum E { X = 7 }\nconsole.log(E.X)",
+        "package.json": '{"scripts": {"a": "node scripts/a", "b": "tsx scripts/b.ts"}}',
+        "assets/c.txt": "7\n",
     }
-    make_skill(ws.root / "skills", "lab", files)
-    for command in ("cd scripts && node a.js", "npm run --silent a"):
+    folder = make_skill(ws.root / "skills", "lab", files)
+    for command in (
+        "cd scripts && node a.js",
+        "npm run --silent a",
+        "npm run --silent b",
+        f"cd {folder}/scripts && node a.js",
+        f"node {folder}/scripts/a.js",
+        "cat skills/lab/assets/c.txt",
+    ):
         run = shell(ws, command, "lab")
         assert (run.stdout, run.notes, run.files) == ("7\n", [], {}), run.stderr
+    for writing in ("echo > a", "python -c \"open('a.txt', 'w')\""):
+        [note] = shell(ws, f"cd $SKILL_DIR && {writing}", "lab").notes
+        assert "folder is read-only" in note
+
+
+def test_commands_that_set_up_an_environment(ws, soup, provider):
+    for setup in (
+        "pip install -q -r requirements.txt && uv pip install 'tide<2' pyyaml",
+        "python -m venv .venv && . .venv/bin/activate && pip install tide",
+        "uv venv && source .venv/bin/activate",
+    ):
+        run = shell(ws, f"{setup} && python -c 'import yaml' && {COOKING[0]}", "soup", new=True)
+        assert (run.stdout, run.notes, run.files) == (f"{COOKED}\n", [], {}), run.stderr
+    [note] = shell(ws, "pip install tide==2", "soup").notes
+    assert "cannot install packages" in note
+
+
+def test_code_in_no_skill_gets_the_versions_of_the_skill_that_was_read_last(ws, soup, index):
+    index.add("pyyaml", "1.0", {"yaml.py": "__version__ = '1.0'"})
+    code = "import yaml; print(yaml.__version__)"
+    for name, text in {"old": "pyyaml==1.0", "new": "pyyaml>=5"}.items():
+        files = {"requirements.txt": text, "a.py": code, "a.sh": "python $(dirname $0)/a.py"}
+        make_skill(ws.root / "skills", name, files)
+    soup, old, new = (read(f"/skills/project/{name}/SKILL.md") for name in ("soup", "old", "new"))
+    inline = execute(f"python -c 'import tide; {code}'")
+    both = execute("bash /skills/project/old/a.sh; bash /skills/project/new/a.sh")
+    *_, first, _, second, scripts = answers(ws, soup, old, inline, new, inline, both)
+    assert first.startswith("1.0\n[Sandbox")
+    assert second.startswith(f"{version('pyyaml')}\n")
+    assert "The scripts of old get pyyaml==1.0" in second
+    assert scripts.startswith(f"1.0\n{version('pyyaml')}\n")
+
+
+def test_a_version_that_a_command_asks_for_is_never_ignored(ws, soup):
+    own = "printf '# /// script\\n# dependencies = [\"tide==2\"]\\n# ///\\nprint(1)' > t.py"
+    for command in (
+        "uv run --with tide==2 scripts/cook.py",
+        "uv run --with=pyyaml,tide==2 python -c 'print(1)'",
+        "echo tide==2 > r.txt; uv run --with-requirements r.txt scripts/cook.py",
+        f"{own}; uv run t.py",
+    ):
+        run = shell(ws, command, "soup")
+        assert (run.exit_code, run.stdout) == (1, ""), command
+        assert "asks for tide==2, but version 1.0 is installed" in run.stderr
+    run = shell(ws, "python t.py", "soup")
+    assert (run.stdout, "asks for tide==2" in run.stderr) == ("1\n", True)
+    run = shell(
+        ws, "uv run -w 'tide>=1,<2' --with-requirements requirements.txt scripts/cook.py", "soup"
+    )
+    assert (run.stdout, run.stderr) == (f"{COOKED}\n", "")
 
 
 def test_a_sitecustomize_that_is_out_of_reach_hides_no_package(ws, soup, provider, tmp_path):
@@ -234,10 +295,14 @@ def test_the_magics(root, kernel):
     kernel.run("%%skill_sh lab --input in.txt -o out\nbash scripts/a.sh in.txt > big.txt")
     assert (root / "out/big.txt").read_text() == "SOUP"
     assert "SOUP" in kernel.run("%%skill_sh\ncat big.txt").text
+    kernel.run("result = %skill_run --input in.txt lab a.sh in.txt")
+    shown = kernel.run("print(result.ok, result.exit_code, result.stdout, result.files)").text
+    assert "True 0 SOUP {}" in shown
     kernel.run(
         "from jupyter_skills.testing import ScriptedModel, call\n"
-        "model = ScriptedModel([call('execute', command='bash scripts/a.sh in.txt'), 'Done.'])"
+        "model = ScriptedModel([call('execute', command='bash scripts/a.sh in.txt|tee b'), 'OK'])"
     )
-    kernel.run("%%skill_agent -m model --input in.txt -o trace\nShout it.")
+    kernel.run("%%skill_agent -m model --input in.txt -o trace --output made\nShout it.")
+    assert {file.name: file.read_text() for file in (root / "made").iterdir()} == {"b": "SOUP"}
     shown = kernel.run("print(trace.prompt, trace.steps[0].text)").text
     assert "Input files: /sandbox/in.txt SOUP" in shown

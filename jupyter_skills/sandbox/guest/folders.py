@@ -14,7 +14,19 @@ from typing import cast
 from .protocol import FileChanges, Link, Loan, PackedFile
 
 _LONG_AGO = 10**9
-_LAUNCHED = ("python", "python3", "uv", "npm", "npx", "tsx", "ts-node", "bun", "chmod")
+_LAUNCHED = (
+    "python",
+    "python3",
+    "pip",
+    "pip3",
+    "uv",
+    "npm",
+    "npx",
+    "tsx",
+    "ts-node",
+    "bun",
+    "chmod",
+)
 
 
 def furnish(kit: Path) -> None:

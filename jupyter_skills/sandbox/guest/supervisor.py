@@ -153,7 +153,9 @@ class Supervisor:
         after = folders.survey(self._work)
         for name in before.keys() - after.keys():
             emit({"event": "file", "name": name, "data": None})
-        changed = [name for name in after if after[name] != before.get(name)]
+        # A virtual environment has thousands of files, and works nowhere else.
+        venvs = tuple(n.removesuffix("pyvenv.cfg") for n in after if n.endswith("/pyvenv.cfg"))
+        changed = [n for n in after if after[n] != before.get(n) and not n.startswith(venvs)]
         room, sent = self._task["returned_bytes"], 0
         for name in sorted(changed, key=lambda name: name.count("/")):
             file, size = self._work / name, after[name][0]

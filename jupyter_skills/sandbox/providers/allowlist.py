@@ -21,6 +21,7 @@ _SYSTEM = (
     *(f"/etc/{name}" for name in ("alternatives", "fonts", "ld.so.cache", "localtime")),
     *(f"/etc/{name}" for name in ("mime.types", "ssl/openssl.cnf", "crypto-policies")),
     *(f"/etc/{name}" for name in ("libreoffice", "papersize", "ImageMagick-6", "ImageMagick-7")),
+    *(f"/etc/{name}" for name in ("debian_version", "lsb-release", "os-release")),
 )
 _JAVA_SETTINGS = "java*/*"
 """Below `/etc`. Java does not start without them. Those of `management` can hold passwords."""

@@ -57,7 +57,7 @@ class LocalSandbox(Sandbox):
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", _THEN_REMOVE_FOLDER, str(self._folder), *guest],
                 cwd=self._path(KIT),
-                env=self._environment(reach),
+                env=self._environment(reach, network),
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=subprocess.PIPE,
@@ -137,7 +137,7 @@ class LocalSandbox(Sandbox):
             self._path(f"{KIT}/bin/node").symlink_to(reach.node)
             self._path("/node_modules").symlink_to(reach.node_modules)
 
-    def _environment(self, reach: ReadAllowlist) -> dict[str, str]:
+    def _environment(self, reach: ReadAllowlist, network: bool) -> dict[str, str]:
         kit = self.base + KIT
         env = {
             "PATH": os.pathsep.join(reach.programs),
@@ -149,6 +149,8 @@ class LocalSandbox(Sandbox):
         }
         if self._provider == "nono" and sys.platform == "linux":
             env["JUPYTER_SKILLS_NO_SHM"] = "1"
+        if not network:  # npm gives up on a file of certificates that this machine's settings name
+            env["npm_config_globalconfig"] = f"{kit}/npmrc"
         if libraries := os.environ.get("LD_LIBRARY_PATH"):  # some builds of Python need it
             env["LD_LIBRARY_PATH"] = libraries
         return env

@@ -32,6 +32,8 @@ MAX_SKILLS_IN_USE = 5
 _INTERPRETER = re.compile(r"python[\d.]*|uv|pip3?|pytest|node|np[mx]|tsx|ts-node|bun")
 _SHELLS = ("bash", "sh", "source", ".")
 _TYPESCRIPT = re.compile(r".*\.[cm]?tsx?")
+# It opens the path, since under nono `[ -f ]` also finds a file that is out of reach.
+_OWN_OR_SKILLS = b'"$(p=%b; { true <"$p"; } 2>/dev/null && readlink -f "$p" || printf %%s %b)"'
 
 
 class CommandBuilder:
@@ -65,8 +67,7 @@ class CommandBuilder:
         for word, file in reversed(list(self._read(self._text, WORK))):
             # The command may itself have made a file there by then, which comes first.
             path = source[word.start : word.end], shlex.quote(file.path).encode()
-            choice = b'"$(p=%b; [ -f "$p" ] && readlink -f "$p" || printf %%s %b)"' % path
-            source = source[: word.start] + choice + source[word.end :]
+            source = source[: word.start] + _OWN_OR_SKILLS % path + source[word.end :]
         argv = ["bash", "-c", translate(source.decode(), self.places)]
         return self._complete(Command(argv, seconds))
 
@@ -84,13 +85,17 @@ class CommandBuilder:
         )
 
     def _read(self, text: str, folder: str) -> Iterator[tuple[Word, SkillFile]]:
-        """Note what the calls need. Gives the scripts that need their full path to be found."""
+        """Note what the calls need. Gives the scripts and folders that need their full path."""
         for call in ShellText(text).calls:
             if call.program in ("cd", "pushd"):
                 to = call.words[-1].text if call.words[1:] else "~"
                 for skill in self._locator.in_use[:1] if folder == WORK else ():
                     self._lend_own(skill, posixpath.normpath(to))
                 folder = posixpath.normpath(posixpath.join(folder, to))
+                if entered := self._by_real_place(folder):
+                    self._locator.use([entered.skill])
+                    folder = entered.path
+                    yield call.words[-1], entered
                 continue
             started, words = _started(call), [word.text for word in call.words]
             file = self._find(started.text, folder) if started else self._module(words, folder)
@@ -127,6 +132,17 @@ class CommandBuilder:
         # Such as `/mnt/skills/pdf/a.py`, which is where another product keeps the skill.
         return self._locator.elsewhere(path) if "/skills/" in path[1:] else None
 
+    def _by_real_place(self, path: str) -> SkillFile | None:
+        """What a full path names in a skill, if it goes by the place where the skill is kept."""
+        name = path.removeprefix(f"{WORK}/")
+        if path.startswith(f"{SKILLS}/") or (name != path and self._is_own(name)):
+            return None
+        if not (file := self._locator.elsewhere(name, or_top=True)):
+            return None
+        home = file.skill.home
+        places = (f"{home.location}/", f"{home.disk_path}/")
+        return file if "skills/" in name or f"{name}/".startswith(places) else None
+
     def _module(self, words: Sequence[str], folder: str) -> SkillFile | None:
         """The file that `python -m` runs. Python finds it by itself, as the skill is in use."""
         if "-m" not in words[:-1] or not _INTERPRETER.fullmatch(posixpath.basename(words[0])):
@@ -143,10 +159,13 @@ class CommandBuilder:
         return is_there or bool(re.search(written, self._text))
 
     def _lend_named(self, word: str) -> None:
-        """Show a skill's file in the work folder, if an argument names it from the skill's top."""
+        """Show a skill's file in the work folder, if an argument names it by a relative path."""
         name = posixpath.normpath(word)
         for skill in self._locator.in_use[:1] if "/" in word or "." in name[1:] else ():
             self._lend_own(skill, name)
+        is_relative = "/" in name and is_plain_name(name)
+        if is_relative and (file := self._by_real_place(f"{WORK}/{name}")) and file.name:
+            self._lend(name, file)
 
     def _lend_own(self, skill: Skill, name: str) -> None:
         if (file := SkillFile(skill, name)).exists and not self._is_own(name):

@@ -96,11 +96,14 @@ class SkillLocator:
             raise SkillError(f"Several skills have {name}. Use its full path, such as {paths}.")
         return owners[0] if owners and owners[0].exists else None
 
-    def elsewhere(self, path: str) -> SkillFile | None:
-        """The file at a path that leads through its skill's folder, as `skills/pdf/a.py` does."""
+    def elsewhere(self, path: str, or_top: bool = False) -> SkillFile | None:
+        """The file at a path that leads through its skill's folder, as `skills/pdf/a.py` does.
+
+        With `or_top`, the path may also end at that folder.
+        """
         parts = posixpath.normpath(path).split("/")
         for skill in [*self.in_use, *self.skills]:
-            if skill.home.folder_name in parts[:-1]:
+            if skill.home.folder_name in (parts if or_top else parts[:-1]):
                 name = "/".join(parts[parts.index(skill.home.folder_name) + 1 :])
                 if (file := SkillFile(skill, name)).exists:
                     return file

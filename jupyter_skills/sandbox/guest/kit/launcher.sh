@@ -23,7 +23,7 @@ missing() {
 }
 
 installed() {
-    echo "The packages that the skill declares are installed already." >&2
+    echo "These packages are installed already." >&2
     exit 0
 }
 
@@ -33,6 +33,10 @@ python() {
         *":$kit/site:"*) ;;
         *) export PYTHONPATH="$kit/site${PYTHONPATH:+:$PYTHONPATH}" ;;
     esac
+    case "$JUPYTER_SKILLS_NETWORK:$1 $2 $3" in
+        *:"-m venv "?* | *:"-m virtualenv "?*) shift 2 && venv "$@" ;;
+        :"-m pip install") (shift 3 && has_all "$@") && installed ;;
+    esac
     # A script that is named through a link in the work folder must know its real place.
     case $1 in [!/-]*.py)
         script=$(readlink -f "$1" 2>/dev/null)
@@ -41,7 +45,21 @@ python() {
     exec "$JUPYTER_SKILLS_PYTHON" "$@"
 }
 
+venv() {
+    exec "$JUPYTER_SKILLS_PYTHON" "$kit/guest/kit/virtual_environment.py" "$@"
+}
+
+has_all() { # whether `pip install` has nothing to do
+    "$JUPYTER_SKILLS_PYTHON" "$kit/guest/kit/requested.py" "$@"
+}
+
+request() { # the first Python to start checks that it has what these options ask for
+    JUPYTER_SKILLS_UV_RUN="$JUPYTER_SKILLS_UV_RUN$1
+"
+}
+
 uv_run() {
+    export JUPYTER_SKILLS_UV_RUN=
     while :; do
         case $1 in
             --) shift && break ;;
@@ -49,11 +67,9 @@ uv_run() {
             -s | --script) is_script=1 && shift ;;
             --directory) cd "$2" && shift 2 || exit ;;
             --directory=*) cd "${1#*=}" && shift || exit ;;
-            -w | --with | --with=* | --with-*)
-                [ "$JUPYTER_SKILLS_WITH" ] ||
-                    echo "uv: $1 installs only packages that the skill itself names." >&2
-                case $1 in *=*) shift ;; *) shift 2 ;; esac ;;
-            -p | --python | --project | --package | --extra | --group | --only-group | --no-group | \
+            --with=* | --with-*=* | --python=*) request "$1" && shift ;;
+            -w | --with | --with-* | -p | --python) request "$1=$2" && shift 2 ;;
+            --project | --package | --extra | --group | --only-group | --no-group | \
                 --env-file | --index | --default-index | --index-url | --extra-index-url | -i | -f | \
                 --find-links | --config-file | --cache-dir | --exclude-newer | --color) shift 2 ;;
             -?*) shift ;;
@@ -73,10 +89,13 @@ case $name in
         esac
         case "$JUPYTER_SKILLS_NETWORK:$1 $2" in
             *:"run "*) shift && uv_run "$@" ;;
-            *:"sync "*) installed ;;
+            *:"venv "*) shift && venv "$@" ;;
+            *:"sync "*) [ -e .venv ] || (venv 2>/dev/null); installed ;;
             :"pip install") shift 2 && python -m pip install "$@" ;;
             :"add "*) shift && python -m pip install "$@" ;;
         esac ;;
+    pip | pip3)
+        case $JUPYTER_SKILLS_NETWORK:$1 in :install) python -m pip "$@" ;; esac ;;
     npm)
         case "$JUPYTER_SKILLS_NODE:$*" in 1:install | 1:i | 1:ci) installed ;; esac ;;
     npx)
