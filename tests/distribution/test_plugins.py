@@ -82,3 +82,12 @@ def test_a_skill_brings_what_it_uses_of_its_plugin(ws, root, cli, repository, ki
     assert "warning: This command runs 'scripts/roll.sh'" in cli("check")
     repository.commit({"plugins/a/skills/deploy/hosts.txt": "c"})
     assert "It uses its plugin's 'hosts.txt', and has its own" in cli("update", 1)
+
+
+def test_base_dir_may_mean_the_plugin(root, cli, repository):
+    skill = manifest("scan", body="```bash\nbash {baseDir}/scan.sh\n```\n")
+    files = {"skills/scan/SKILL.md": skill, "scan.sh": "", ".claude-plugin/plugin.json": "{}"}
+    repository.commit(files)
+    assert "warning: This command runs 'scan.sh'" in cli(f"check {repository.folder}")
+    cli(f"install {repository.url}")
+    assert (root / "skills/scan/scan.sh").exists()

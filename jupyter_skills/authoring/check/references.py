@@ -116,6 +116,8 @@ class ReferenceChecker:
         # With no scripts of its own, the skill may mean one in the project that it works on.
         least = Certainty.RELATIVE if bundle.has("scripts") else Certainty.NAMED
         is_certain = certainty >= (Certainty.FILLED if owner else least)
+        if above and bundle.home.plugin_files:  # the sandbox also looks at the plugin's top
+            is_certain = False
         message = f"This command runs {path!r}, which is not in the skill."
         if above or owner:
             message += f" It is at {above}." if above else f" The skill {owner!r} has it."

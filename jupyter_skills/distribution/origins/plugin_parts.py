@@ -18,6 +18,8 @@ from jupyter_skills.sources.paths import fold, join, parents
 from jupyter_skills.sources.source import Readable, SourceFiles
 
 _ENTRY = re.compile(rb"PLUGIN_ROOT['\"\])}]*/([\w-]+(?:\.[\w-]+)*)")
+# Some authors mean the plugin by this, and the sandbox looks there for what the skill lacks.
+_LOOSE_ENTRY = re.compile(rb"\{baseDir\}\"?/([\w-]+(?:\.[\w-]+)*)")
 
 
 def with_plugin_parts(
@@ -28,7 +30,8 @@ def with_plugin_parts(
     `tree` is the origin that holds the skill. What `rules` ignore is left out.
     """
     live = skill.files
-    if not isinstance(live, SourceFiles) or not (pending := _entries(own.files)):
+    lacking = _entries(own.files, _LOOSE_ENTRY) - {name.partition("/")[0] for name in own.files}
+    if not isinstance(live, SourceFiles) or not (pending := _entries(own.files) | lacking):
         return own
     if (top := _plugin_top(live.folder, tree)) is None:
         return own
@@ -57,8 +60,8 @@ def with_plugin_parts(
     return Contents(files, ignored)
 
 
-def _entries(files: Mapping[str, File]) -> set[str]:
-    names = {found.decode() for file in files.values() for found in _ENTRY.findall(file.data)}
+def _entries(files: Mapping[str, File], pattern: re.Pattern[bytes] = _ENTRY) -> set[str]:
+    names = {found.decode() for file in files.values() for found in pattern.findall(file.data)}
     return {name for name in names if not is_unlisted(name) and not is_manifest(name)}
 
 
