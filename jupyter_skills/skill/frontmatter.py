@@ -1,29 +1,17 @@
 """Reads frontmatter, repairing the one mistake that is not ambiguous: prose left without quotes."""
 
 import re
-from functools import lru_cache
 
-from jupyter_skills.skill.yaml_text import Document, Key, YamlError, load
+from jupyter_skills.skill.yaml_text import Document, YamlError, load
 
 _MAX_REPAIRS = 20
 _ENTRY = re.compile(r"( *)([\w.-]+):(?:[ \t]+|(?=\r?$))(.*)", re.DOTALL)
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
 
 
-# Most frontmatter is only lines of text that YAML takes as it is: in quotes with no escape, or
-# bare, with no comment and no word that stands for true, false or null.
-_BARE = r"(?!(?i:yes|no|on|off|true|false|null)$)[A-Za-z][^#\n]*(?<![ :])"
-_PLAIN_LINE = re.compile(
-    rf'^( *)([a-z][A-Za-z0-9_-]{{0,63}}):(?: "([^"\\\n]+)"| ({_BARE}))?\n', re.MULTILINE
-)
-_MAX_PLAIN_LINES = 100
-
-
 def read(text: str, first_line: int) -> tuple[Document, dict[int, bool]]:
     """Return the document, and for each line that needed quotes whether YAML refused it."""
     repaired: dict[int, bool] = {}
-    if document := _read_plain(text, first_line):
-        return document, repaired
     while True:
         try:
             document = load(text, first_line)
@@ -40,38 +28,6 @@ def read(text: str, first_line: int) -> tuple[Document, dict[int, bool]]:
             refused = False
         text = quoted[0]
         repaired[quoted[1] + first_line] = refused
-
-
-def _read_plain(text: str, first_line: int) -> Document | None:
-    """Read such lines several times as fast as a parser does. None means that there are others."""
-    entries = _PLAIN_LINE.findall(text)
-    if not 0 < len(entries) == text.count("\n") <= _MAX_PLAIN_LINES or not text.endswith("\n"):
-        return None
-    if len({entry[0] for entry in entries} - {""}) > 1:  # unlike indentations
-        return None
-    document = Document({})
-    metadata: dict[str, str] | None = None
-    for line, (indent, name, quoted, bare) in enumerate(entries, first_line):
-        value = quoted or bare
-        if ": " in bare or not value.isprintable():
-            return None
-        if indent and value and metadata is not None:
-            metadata[name] = value
-            document.lines[_key("metadata", name)] = line
-        elif not indent and bool(value) != (name == "metadata"):
-            metadata = None if value else {}
-            document.value[name] = value or metadata
-            document.lines[_key(name)] = line
-        else:
-            return None
-    is_sound = len(document.lines) == len(entries) and document.value.get("metadata") != {}
-    return document if is_sound else None
-
-
-@lru_cache(maxsize=256)
-def _key(*names: str) -> Key:
-    """One tuple for all skills, which leaves the garbage collector fewer to look through."""
-    return names
 
 
 def quote_value(text: str, index: int) -> tuple[str, int] | None:

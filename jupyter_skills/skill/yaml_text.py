@@ -39,7 +39,7 @@ class Document:
     value: Any = None
     lines: dict[Key, int] = field(default_factory=dict)
     plain: dict[Key, Any] = field(default_factory=dict)
-    """The parser's event for each scalar that has no quotes, unless all are only words."""
+    """The parser's event for each scalar that has no quotes."""
     inline: list[Key] = field(default_factory=list)
     """Collections in braces or brackets."""
     repeated: list[Key] = field(default_factory=list)

@@ -1,7 +1,5 @@
 """SKILL.md files as authors write them."""
 
-from unittest import mock
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -258,19 +256,3 @@ def test_no_frontmatter_makes_the_parser_raise(pieces):
     skill = read(f"---\ndescription: x{''.join(pieces)}\n---\n")
     errors = [problem for problem in skill.problems if problem.severity == "error"]
     assert isinstance(skill, Skill) == (not errors)
-
-
-KEYS = ["name: ", "description: ", "license: ", "metadata:", "metadata: ", "  a: ", "  on: ", "x: "]
-WORDS = ["Tide", "a", " ", ":", "#", "No", "null", '"', "[", "é", "潮", "\t", "\x85", "\xa0", "1"]
-LINES = st.tuples(
-    st.sampled_from(KEYS), st.lists(st.sampled_from(WORDS + WORDS[:2] * 9), max_size=4)
-)
-
-
-@settings(max_examples=300, deadline=None)
-@given(st.lists(LINES, max_size=3))
-def test_plain_lines_are_read_as_the_yaml_parser_reads_them(lines):
-    text = "\n".join(key + "".join(words) for key, words in lines) or "x: y"
-    with mock.patch("jupyter_skills.skill.frontmatter._read_plain", return_value=None):
-        expected = with_fields(text)
-    assert with_fields(text) == expected
