@@ -106,7 +106,7 @@ def test_python_packages_and_a_clash(ws, skill, index, cli, monkeypatch):  # noq
     one, two = ws.import_skill("one"), ws.import_skill("two")
     try:
         assert one.version() == "1.0"
-        with pytest.raises(ConflictError, match=r"needs gauge 2\.0, .* imported gauge 1\.0"):
+        with pytest.raises(ConflictError, match=r"needs gauge>=2, .* imported gauge 1\.0"):
             two.version()
     finally:
         del sys.modules["gauge"]
