@@ -29,6 +29,7 @@ NO_MODEL = (
     " To do without a key, use `jupyter_skills.testing.ScriptedModel`."
 )
 _NAME, _TIMEOUT = "jupyter_skills_model", "jupyter_skills_timeout"
+_RETRIED_HERE = "jupyter_skills_retried_here"
 _KEY_VARIABLES = {
     "anthropic": "ANTHROPIC_API_KEY",
     "google_genai": "GOOGLE_API_KEY",
@@ -73,6 +74,7 @@ def resolve(model: Any, **options: Any) -> BaseChatModel:
         raise failure(name, error) from None
     timeout = spec.options.get("timeout", TIME_LIMIT)
     made.metadata = {**(made.metadata or {}), _NAME: name, _TIMEOUT: timeout}
+    made.metadata[_RETRIED_HERE] = "max_retries" in settings.keys() - spec.options.keys()
     return _with_enough_context(made)
 
 
@@ -138,12 +140,31 @@ def unreadable(error: BaseException) -> str | None:
     return None if _NO_KEY.search(reason) else said
 
 
+def client_attempts(model: BaseChatModel) -> int:
+    """How often a model's own client sends a request that keeps failing."""
+    retries = getattr(getattr(model, "root_client", model), "max_retries", None)
+    if not isinstance(retries, int):
+        return 1
+    return max(1, retries + (model._llm_type != "chat-google-generative-ai"))
+
+
+def is_transient(model: BaseChatModel, error: BaseException) -> bool:
+    """Whether the client of `model` would have tried again, had its retries not been turned off."""
+    if not (model.metadata or {}).get(_RETRIED_HERE):
+        return False
+    if any(_header(cause, "x-should-retry") == "false" for cause in _causes(error)):
+        return False
+    status = _status(error) or 0
+    is_unreached = isinstance(error, exceptions.ModelConnectionError | ConnectionError)
+    return is_unreached or status in (408, 409, 429) or status >= 500
+
+
 def retry_after(error: BaseException) -> float | None:
     """The seconds after which a busy server has asked to be called again, if it has."""
     if _status(error) not in (429, 503, 529):
         return None
     for cause in _causes(error):
-        if text := getattr(getattr(cause, "response", None), "headers", {}).get("retry-after"):
+        if text := _header(cause, "retry-after"):
             if date := parsedate_tz(text):
                 return max(0, mktime_tz(date) - time.time())
             return float(text) if re.fullmatch(r"\d+(\.\d+)?", text) else None
@@ -185,6 +206,8 @@ def _settings(spec: ModelSpec) -> dict[str, Any]:
             given["num_predict"] = given.pop("max_tokens")
     elif provider in _KEY_VARIABLES:
         defaults["timeout"] = TIME_LIMIT
+        # The client's retries would multiply ours. Gemini's counts the first attempt too.
+        defaults["max_retries"] = int(provider == "google_genai")
         if "base_url" in given and not os.environ.get(_KEY_VARIABLES[provider]):
             defaults["api_key"] = "unused"  # a local server needs none, but the client does
     if provider == "openai":
@@ -220,6 +243,10 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error:
         yield error
         error = error.__cause__
+
+
+def _header(error: BaseException, name: str) -> str:
+    return str(getattr(getattr(error, "response", None), "headers", {}).get(name, ""))
 
 
 def _status(error: BaseException) -> int | None:

@@ -3,14 +3,17 @@
 import asyncio
 import json
 import time
+from email.utils import formatdate
 
 import pytest
 from langchain.agents.middleware import ModelFallbackMiddleware
 from langchain_core.messages import AIMessage
 from langchain_ollama import ChatOllama
+from langchain_openai import ChatOpenAI
 
 from jupyter_skills import SkillError
 from jupyter_skills.agent import models
+from jupyter_skills.agent.graph import replies
 from jupyter_skills.agent.graph.replies import checked
 from jupyter_skills.errors import UnavailableError
 from jupyter_skills.testing import ScriptedModel, call
@@ -21,7 +24,7 @@ CLIENTS = {
     "anthropic": {"name": "anthropic:claude-sonnet-4-6"},
     "completions": {"name": "openai:qwen3"},
     "responses": {"name": "openai:gpt-5", "use_responses_api": True},
-    "gemini": {"name": "google_genai:gemini-2.5-flash", "max_retries": 1},
+    "gemini": {"name": "google_genai:gemini-2.5-flash"},
     "ollama": {"name": "ollama:qwen3"},
 }
 CUT = "stream ended early"
@@ -234,6 +237,43 @@ def test_a_busy_server_is_called_again_when_it_says(ws, server, client):
     server.replies = [(429, "Come back tomorrow.", {"Retry-After": "86400"})]
     trace = ws.agents.run("Go.", model=mapping(server, client, max_retries=0))
     assert "HTTP 429: Come back tomorrow." in trace.error
+
+
+@pytest.mark.parametrize("client", ["anthropic", "completions", "gemini"])
+def test_a_lasting_fault_is_sent_as_often_as_the_manual_says(server, client, monkeypatch):
+    monkeypatch.setattr(replies, "BACKOFF", lambda state: 0)
+    model = models.resolve(mapping(server, client))
+    for status, headers, times in (429, {"Retry-After": "0"}, 5), (500, {}, 3), (400, {}, 1):
+        server.replies, server.bodies = [(status, "Not now.", headers)] * 20, []
+        with pytest.raises(Exception, match="Not now"):
+            checked(model, model.invoke, "Go.")
+        assert len(server.bodies) == times
+
+
+def test_the_retries_of_a_given_client_and_of_a_summary_do_not_multiply_ours(ws, server):
+    busy = [(429, "Not now.", {"Retry-After": "0.01"})] * 20
+    server.replies = list(busy)
+    assert "HTTP 429" in ws.agents.run("Go.", model=ChatOpenAI(model="qwen3")).error
+    assert len(server.bodies) == 3
+    server.replies, server.bodies = list(busy), []
+    agent = ws.create_agent(mapping(server, "completions", profile={"max_input_tokens": 20_000}))
+    request = {"messages": [("user", "word " * 2_000), ("assistant", "Yes.")] * 7 + GO["messages"]}
+    with pytest.raises(Exception, match="Not now"):
+        agent.invoke(request, THREAD)
+    assert ["tools" in body for body in server.bodies] == [False] * 5
+
+
+def test_a_wait_is_read_from_a_date_and_from_geminis_body(server):
+    def wait(client, *rest):
+        server.replies = [(429, "Not now.", *rest)]
+        with pytest.raises(Exception, match="Not now") as raised:
+            models.resolve(mapping(server, client)).invoke("Go.")
+        return models.retry_after(raised.value)
+
+    in_an_hour = formatdate(time.time() + 3_600, usegmt=True)
+    assert wait("completions", {"Retry-After": in_an_hour}) == pytest.approx(3_600, abs=120)
+    assert wait("anthropic", {"Retry-After": formatdate(0, usegmt=True)}) == 0
+    assert wait("gemini", {}, {"details": [{"reason": "Quota"}, {"retryDelay": "7.5s"}]}) == 7.5
 
 
 def test_a_stopped_run_does_not_call_a_busy_server_again(ws, server):

@@ -46,7 +46,7 @@ class Raw:
 
 class Provider(ThreadingHTTPServer):
     """A reply is text, a `call(...)`, an `Ended`, a `Raw`, a tuple of an HTTP status, a message and
-    maybe headers, or a function that makes one of those from the request's body."""
+    maybe headers and more of the error, or a function that makes one from the request's body."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -74,6 +74,7 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(reply, tuple):
             status, message, headers = (*reply, {"X-Should-Retry": "false"})[:3]
             error = {"type": "error", "code": status, "message": message}
+            error.update(*reply[3:])
             self.begin(status, "application/json", headers)
             self.send(json.dumps({"error": message if path == "/api/chat" else error}))
             return

@@ -28,9 +28,9 @@ from tenacity import (
     AsyncRetrying,
     RetryCallState,
     Retrying,
-    retry_if_exception,
     stop_after_attempt,
     stop_before_delay,
+    wait_exponential_jitter,
 )
 
 from jupyter_skills.agent import models
@@ -42,6 +42,10 @@ from jupyter_skills.middleware import Request
 Value = TypeVar("Value")
 
 MAX_ATTEMPTS = 5
+"""How often a request is sent in all to a server that says when to come back."""
+MAX_BLIND_ATTEMPTS = 3
+"""The same after a fault that may pass, if the server does not say when."""
+BACKOFF = wait_exponential_jitter(initial=0.5, jitter=0.25)
 
 # Some gateways send the reason twice, and LangChain then joins the two.
 _NORMAL = re.compile(r"(stop(_sequence)?|end_turn|tool_(calls?|use)|function_call|eos|completed?)+")
@@ -79,6 +83,7 @@ class ReplyMiddleware(AgentMiddleware[Any, Any, Any]):
 def summarization(model: BaseChatModel, backend: BackendProtocol) -> AgentMiddleware[Any, Any]:
     """Deep Agents' own summarization, in which a broken summary never replaces a conversation."""
     stock: Any = create_summarization_middleware(model, backend)
+    stock._lc_helper._summary_model = model  # less its own retries, which would multiply ours
     stock._create_summary = partial(checked, model, stock._create_summary)
     stock._acreate_summary = partial(achecked, model, stock._acreate_summary)
     middleware: AgentMiddleware[Any, Any] = stock
@@ -92,7 +97,7 @@ def checked(model: BaseChatModel, function: Callable[..., Value], *args: Any) ->
     def work() -> None:
         _watcher.set(watcher)
         try:
-            future.set_result(Retrying(**_patience(model))(function, *args))
+            future.set_result(Retrying(**_patience(model, watcher))(function, *args))
         except BaseException as error:
             future.set_exception(error)
 
@@ -119,7 +124,7 @@ async def achecked(
     token = _watcher.set(watcher)
     try:
         async with asyncio.timeout(models.time_limit(model)) as limit:
-            return await AsyncRetrying(**_patience(model))(function, *args)
+            return await AsyncRetrying(**_patience(model, watcher))(function, *args)
     except TimeoutError:
         if limit.expired():
             raise watcher.lateness() from None
@@ -129,19 +134,24 @@ async def achecked(
         watcher.raise_fault()
 
 
-def _patience(model: BaseChatModel) -> dict[str, Any]:
-    """Call again when a server says when to, as long as that is within the time limit."""
+def _patience(model: BaseChatModel, watcher: "_ReplyWatcher") -> dict[str, Any]:
+    """Call again when a server says to, or after a passing fault, within the time limit."""
+
+    def is_due(state: RetryCallState) -> bool:
+        if not state.outcome or not (error := state.outcome.exception()):
+            return False
+        may_guess = state.attempt_number < MAX_BLIND_ATTEMPTS and not watcher.is_streamed
+        is_told = models.retry_after(error) is not None
+        return is_told or (may_guess and models.is_transient(model, error))
 
     def pause(state: RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
-        return (models.retry_after(error) or 0) if error else 0
+        seconds = models.retry_after(error) if error else None
+        return BACKOFF(state) if seconds is None else seconds
 
-    return {
-        "retry": retry_if_exception(lambda error: models.retry_after(error) is not None),
-        "wait": pause,
-        "stop": stop_after_attempt(MAX_ATTEMPTS) | stop_before_delay(models.time_limit(model)),
-        "reraise": True,
-    }
+    attempts = MAX_ATTEMPTS // models.client_attempts(model)
+    stop = stop_after_attempt(attempts) | stop_before_delay(models.time_limit(model))
+    return {"retry": is_due, "wait": pause, "stop": stop, "reraise": True}
 
 
 class _Abandoned(BaseException):
@@ -159,7 +169,7 @@ class _ReplyWatcher(BaseCallbackHandler):
         self._fault: str | None = None
         self._cause: BaseException | None = None
         self._needs_reason = False
-        self._is_streamed = False
+        self.is_streamed = False
         self._arguments: dict[object, list[str]] = {}
 
     def lateness(self) -> ReplyError:
@@ -178,7 +188,7 @@ class _ReplyWatcher(BaseCallbackHandler):
         provider = (details.get("metadata") or {}).get("ls_provider")
         wanted = self._model.require_finish_signal
         self._needs_reason = provider in _ALWAYS_GIVE_A_REASON if wanted is None else wanted
-        self._fault, self._cause, self._is_streamed, self._arguments = None, None, False, {}
+        self._fault, self._cause, self.is_streamed, self._arguments = None, None, False, {}
 
     def on_llm_new_token(self, *args: Any, chunk: Any = None, **details: Any) -> None:
         self.on_stream_event()
@@ -191,7 +201,7 @@ class _ReplyWatcher(BaseCallbackHandler):
 
     def on_stream_event(self, *args: Any, **details: Any) -> None:
         self._hear()
-        self._is_streamed = True
+        self.is_streamed = True
 
     def on_llm_end(self, response: Any, **details: Any) -> None:
         generations = response.generations[0]
@@ -216,7 +226,7 @@ class _ReplyWatcher(BaseCallbackHandler):
         if kind and not _NORMAL.fullmatch(kind):
             words = _FAULTS.get(kind, "did not end normally ({})")
             return words.format(clip(_explanation(reply) or reason or kind, 300))
-        if not kind and self._is_streamed and self._needs_reason:
+        if not kind and self.is_streamed and self._needs_reason:
             return "was cut off: its stream ended early"
         texts = ("".join(pieces) for pieces in self._arguments.values())
         broken = [str(call["args"]) for call in reply.invalid_tool_calls]
