@@ -30,6 +30,8 @@ _PROMPT = ("prompt", "question", "query")
 _EXPECTED = ("expected_output", "ground_truth")
 _ASSERTIONS = ("assertions", "expectations", "expected_behavior")
 _KEYS = ("id", "files", "expected_skill", "should_trigger", *_PROMPT, *_EXPECTED, *_ASSERTIONS)
+_LABELS = ("eval_id", "eval_name", "name", "skills", "written_by")
+"""Other keys of the forms that are read. Any key beyond these is reported."""
 _CODE = ("contains", "regex", "python", "file")
 _log = logging.getLogger(__name__)
 
@@ -79,6 +81,8 @@ class Suite:
     cases: list[Case] = field(default_factory=list)
     hidden: list[str] = field(default_factory=list)
     """The skill's files outside `evals/` that hold answers, and which no run may see either."""
+    ignored: set[str] = field(default_factory=set)
+    """The keys that mean nothing to `eval`."""
 
     @property
     def triggers(self) -> list[Query]:
@@ -91,7 +95,9 @@ class Suite:
     def notes(self) -> list[str]:
         """What a reader of this suite's figures must know."""
         drafted = sum(query.by_model for query in self.queries)
-        return [f"Model-written queries, not yet reviewed: {drafted}."] if drafted else []
+        notes = [f"Model-written queries, not yet reviewed: {drafted}."] if drafted else []
+        keys = ", ".join(map(repr, sorted(self.ignored)))
+        return notes + [f"Keys in the eval files that are ignored: {keys}."] * bool(keys)
 
 
 def read_suite(skill: Skill, paths: Sequence[str] = ()) -> Suite:
@@ -131,6 +137,7 @@ class _Reader:
         self._skill = skill
         self._path = path
         self._text = decode(data, path)
+        self._ignored: set[str] = set()
 
     def add_to(self, suite: Suite) -> None:
         if not self._text.strip():
@@ -139,9 +146,7 @@ class _Reader:
         for key, entry in self._entries():
             if not isinstance(entry, dict):
                 self._refuse(key, 'An entry must be an object, with a "prompt" or a "query".')
-            for name in entry.keys() - _KEYS:  # a misspelt key would go ungraded without a word
-                if hint := did_you_mean(name, _KEYS, cutoff=0.9):
-                    self._refuse((*key, name), f"There is no key {name!r}.{hint}")
+            self._check_keys(entry, key, (*_KEYS, *_LABELS))
             is_case = entry.keys() & {"files", *_EXPECTED, *_ASSERTIONS}
             if not is_case and entry.keys() & {"query", "should_trigger"}:
                 # A set that was split for training repeats its queries, which must count once.
@@ -156,6 +161,15 @@ class _Reader:
             scripts = (a.value.rpartition(":")[0] for a in case.assertions if a.kind == "python")
             suite.hidden += scripts
         suite.queries[:] = queries.values()
+        suite.ignored |= self._ignored
+
+    def _check_keys(self, entry: dict[str, Any], key: Key, known: Sequence[str]) -> None:
+        """Refuse a misspelt key, whose value would have no effect, and note any other."""
+        absent = [name for name in known if name not in entry]
+        for name in (name for name in entry if name not in known):
+            if hint := did_you_mean(name, known, 0.9) or did_you_mean(name, absent, 0.8):
+                self._refuse((*key, name), f"There is no key {name!r}.{hint}")
+            self._ignored.add(name)
 
     def _entries(self) -> list[tuple[Key, Any]]:
         document = load_json(self._text, self._path, self._object)
@@ -216,6 +230,7 @@ class _Reader:
         if not kinds or (kinds[1:] and (kinds[1:] != ["file"] or kinds[0] == "python")):
             hint = "".join(did_you_mean(name, _CODE) for name in item if name not in _CODE)
             self._refuse(key, f"An assertion is text, or has one of: {', '.join(_CODE)}.{hint}")
+        self._check_keys(item, key, (*_CODE, "text", "description", "name"))
         value, *file = (self._text_at((*key, kind), item[kind]) for kind in kinds)
         if kinds[0] == "regex":
             try:

@@ -45,6 +45,11 @@ def test_each_form_gives_the_same_case(ws, form, encoding, newline):
     assert case.assertions == (Assertion("text", "Says six"),)
 
 
+def test_a_key_that_means_nothing_is_named(ws):
+    suite = suite_of(ws, {"evals.json": json.dumps([CASE | {"attachments": [], "eval_name": "a"}])})
+    assert suite.notes() == ["Keys in the eval files that are ignored: 'attachments'."]
+
+
 def test_a_set_that_was_split_for_training_counts_each_query_once(ws):
     files = {
         "eval_queries.json": queries(a=True, b=False),
@@ -61,6 +66,8 @@ def test_a_set_that_was_split_for_training_counts_each_query_once(ws):
         ('[\n{"query": "a", "should_trigger": true},\n]', r"evals.json:\d: This is not JSON"),
         ('[\n{"query": "a",\n"should_trigger": "false"}]', "evals.json:3: .* true or false"),
         ('[{"prompt": "a", "assertion": ["b"]}]', "Did you mean 'assertions'"),
+        ('[{"prompt": "a", "file": ["files/a.csv"]}]', "Did you mean 'files'"),
+        ('[{"prompt": "a", "assertions": [{"regex": "a", "files": "b"}]}]', "Did you mean 'file'"),
         ('[{"prompt": "a", "files": ["../notes/SKILL.md"]}]', "has no file"),
         ('[{"id": 1, "prompt": "a"}, {"id": 1, "prompt": "b"}]', "Two cases have the id"),
         ('[{"prompt": "a", "prompt": "b"}]', "the key 'prompt' twice"),
