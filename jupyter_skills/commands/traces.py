@@ -1,6 +1,6 @@
 """Runs as results."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from jupyter_skills.agent.reporting import narration
@@ -23,7 +23,7 @@ class Traces(Result):
 
     def json(self) -> dict[str, Any]:
         runs = (
-            asdict(replace(run, files={})) | {"answer": run.answer, "files": list(run.files)}
+            asdict(run.without_files()) | {"answer": run.answer, "files": list(run.files)}
             for run in self.runs
         )
         return {"runs": list(runs), "notes": self.notes}

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from jupyter_skills.agent.reporting.narration import clip, remark, subject, usage
@@ -10,6 +10,9 @@ from jupyter_skills.agent.reporting.steps import Step, Use
 from jupyter_skills.text import visible
 
 Status = Literal["running", "finished", "paused", "stopped", "failed"]
+
+INPUTS_LEAD = "\n\nInput files: "
+"""What comes between a prompt and the paths of its input files."""
 
 
 @dataclass(repr=False)
@@ -38,6 +41,16 @@ class Trace:
     """The ids of those that the run waits for."""
     files: dict[str, bytes] = field(default_factory=dict)
     """The conversation's scratch files, once the run has finished or paused."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The version of each file that came with the prompt, by its path."""
+    originals: dict[str, bytes] = field(default_factory=dict)
+    """Those files as they came. The agent may have changed them in `files`."""
+    is_follow_up: bool = False
+    """Whether the agent had replied in this conversation before."""
+
+    def without_files(self) -> "Trace":
+        """A copy with no file's content, which can be written as JSON."""
+        return replace(self, files={}, originals={})
 
     @property
     def answer(self) -> str:

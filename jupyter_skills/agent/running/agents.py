@@ -16,6 +16,7 @@ from jupyter_skills.cache import LruCache
 from jupyter_skills.cancel import CancelScope
 from jupyter_skills.context import RunContext
 from jupyter_skills.errors import NotFoundError, UnavailableError
+from jupyter_skills.skill.files import File
 
 if TYPE_CHECKING:
     from jupyter_skills.agent.graph.factory import AgentFactory
@@ -118,6 +119,8 @@ class Agents:
         input: dict[str, Any] = {"messages": [{"role": "user", "content": prompt}]}
         if files:
             input["files"] = {path: _file_data(data) for path, data in files.items()}
+            trace.inputs = {path: File(data).version for path, data in files.items()}
+            trace.originals = dict(files)
         context = self._workspace.context
         model, tools = self.choose(model), [*self._workspace.tools, *tools]
         graph = self._graph(agent, model, tools)

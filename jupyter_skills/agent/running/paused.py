@@ -61,7 +61,7 @@ class PausedRuns:
 
     def save(self, run: Paused) -> None:
         state_folder(self._root, self._folder)
-        record = asdict(replace(run, trace=replace(run.trace, files={})))
+        record = asdict(replace(run, trace=run.trace.without_files()))
         text = json.dumps({"format": FORMAT, **record}, default=str)
         write_whole(self._files(run.trace.conversation)[0], text.encode())
 

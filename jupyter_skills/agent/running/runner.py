@@ -100,6 +100,9 @@ class GraphRunner:
 
     def _stream(self, input: dict[str, Any] | None) -> None:
         config = {**self._config, "callbacks": [self._handler, self._model_errors]}
+        if input and not self._env.context.overlay:
+            earlier = self._graph.get_state(self._config).values.get("messages", ())
+            self._trace.is_follow_up = any(message.type == "ai" for message in earlier)
         told, kept = 0.0, set(_waiting(self._trace))
         with closing(self._graph.stream(input, config, stream_mode=MODES, subgraphs=True)) as parts:
             for namespace, mode, data in parts:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from jupyter_skills.agent.reporting.trace import Trace
+from jupyter_skills.agent.reporting.trace import INPUTS_LEAD, Trace
 from jupyter_skills.agent.specs import MAIN, find_agent
 from jupyter_skills.commands.parser import Parser
 from jupyter_skills.current import current_workspace
@@ -32,7 +32,7 @@ def run(shell: InteractiveShell, line: str, cell: str) -> None:
     files = {f"{WORK}/{name}": data for name, data in read_inputs(args.input).items()}
     prompt = cell.strip()
     if named := dict.fromkeys("/".join(path.split("/")[:3]) for path in files):
-        prompt += f"\n\nInput files: {', '.join(named)}"
+        prompt += f"{INPUTS_LEAD}{', '.join(named)}"
     agent, conversations = find_agent(workspace, args.agent).name, workspace.agents.current
     if args.new or agent not in conversations:
         conversations[agent] = uuid.uuid4().hex

@@ -4,10 +4,11 @@ from argparse import ArgumentParser, Namespace
 
 from IPython.core.interactiveshell import InteractiveShell
 
+from jupyter_skills.agent.specs import MAIN
 from jupyter_skills.commands.changes import Changes
 from jupyter_skills.commands.parser import UsageError
 from jupyter_skills.commands.result import Result
-from jupyter_skills.errors import NotFoundError
+from jupyter_skills.errors import NotFoundError, SkillError
 from jupyter_skills.workspace import Workspace
 
 
@@ -18,6 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--assert", dest="texts", action="append", default=[], metavar="TEXT", help="for a grader")
     add("--contains", action="append", default=[], metavar="TEXT", help="what the answer must hold")
     add("--trigger", choices=("yes", "no"), help="save a query that should trigger, or should not")
+    add("--alone", action="store_true", help="save a follow-up without the turns before it")
 
 
 def run(workspace: Workspace, args: Namespace) -> Result:
@@ -33,10 +35,20 @@ def run(workspace: Workspace, args: Namespace) -> Result:
     assertions = [*args.texts, *({"contains": text} for text in args.contains)]
     if args.trigger and assertions:
         raise UsageError("A query has no assertions. Give `--trigger` or assertions.")
+    if trace.is_follow_up and not args.alone:
+        raise SkillError(
+            "This run followed earlier turns, which `eval` would not have. Run the whole request"
+            " with `%%skill_agent --new`, or add `--alone` if its prompt needs none of them."
+        )
     if args.trigger:
         entry = {"query": trace.prompt, "should_trigger": args.trigger == "yes"}
-        change = save_queries(workspace, skill, [entry])
+        changes = [save_queries(workspace, skill, [entry])]
     else:
-        change = save_case(workspace, skill, trace, assertions)
-    saved = "Saved." if change.status == "applied" else "It is saved once this is approved."
-    return Changes.of(saved, [change])
+        changes = save_case(workspace, skill, trace, assertions)
+    is_saved = all(change.status == "applied" for change in changes)
+    words = ["Saved." if is_saved else "It is saved once this is approved."]
+    if trace.agent != MAIN:
+        words.append(f"The run was {trace.agent}'s, but `eval` sends the prompt to the main agent.")
+    if skill.name in trace.loaded and not args.trigger:
+        words.append("The run had the skill loaded, which `eval` does only with `--load`.")
+    return Changes.of(" ".join(words), changes)
