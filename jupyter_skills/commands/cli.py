@@ -37,6 +37,7 @@ def main(argv: list[str] | None = None) -> int:
 def _run(words: list[str]) -> int:
     try:
         args = VerbParser("jupyter skills", verbs).parse_verb(words)
+        args.on_command_line = True
         with Workspace(find_root(Path.cwd())) as workspace:
             result = args.run(workspace, args)
     except SkillError as error:

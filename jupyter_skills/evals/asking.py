@@ -12,6 +12,7 @@ from langchain_core.language_models import BaseChatModel
 
 from jupyter_skills.agent import models
 from jupyter_skills.agent.graph.replies import checked
+from jupyter_skills.agent.reporting.estimate import estimate_tokens
 
 _MAX_STARTS = 2_000
 _log = logging.getLogger(__name__)
@@ -37,13 +38,18 @@ class Question:
         values = [parsed, *reversed(list(_json_values(text)))]
         return [v.get(self.key) if isinstance(v, dict) else v for v in values], text
 
+    def tokens(self, record: object) -> int:
+        """Estimate what `ask` sends: the instructions, the record and the answer's schema."""
+        request = [self.instructions, json.dumps(record, ensure_ascii=False), self._reply_schema]
+        return estimate_tokens(json.dumps(request, ensure_ascii=False))
+
+    @property
+    def _reply_schema(self) -> dict[str, Any]:
+        about = {"title": self.key, "description": "Gives the answer."}
+        return about | record_of(**{self.key: self.schema})
+
     def _reply(self, model: BaseChatModel, messages: list[tuple[str, str]]) -> tuple[Any, str]:
-        config = {"metadata": {"lc_agent_name": self.role}}
-        schema = {
-            "title": self.key,
-            "description": "Gives the answer.",
-            **record_of(**{self.key: self.schema}),
-        }
+        config, schema = {"metadata": {"lc_agent_name": self.role}}, self._reply_schema
         is_native = (model.profile or {}).get("structured_output")
         options: dict[str, Any] = {"method": "json_schema"} if is_native else {}
         try:

@@ -9,6 +9,7 @@ from typing import Literal
 from jupyter_skills.changes.diffs import diff
 from jupyter_skills.errors import NotFoundError
 from jupyter_skills.evals import statistics
+from jupyter_skills.evals.differences import beside_the_skill
 from jupyter_skills.evals.records import Iteration, Iterations
 from jupyter_skills.evals.results import CaseResult, trigger_gain
 from jupyter_skills.sources.source import Edit
@@ -50,6 +51,12 @@ class Comparison:
         asked = sum(len(each.triggers) + len(each.cases) for each in (before, after))
         self.unshared = asked - 2 * (len(self.queries) + len(self.cases))
         """How many queries and cases only one of the two has."""
+        self.unshared_assertions = sum(len({*a.asserted} ^ {*b.asserted}) for a, b in self.cases)
+        self.differences = beside_the_skill(before, after)
+        self.expecting_otherwise = [
+            b.id for a, b, _ in self._graded() if len({a.expected, b.expected} - {None}) > 1
+        ]
+        """The ids of the cases whose grader was shown another expected output."""
         pairs = [(_rate(b, shared), _rate(a, shared)) for a, b, shared in self._graded()]
         self.case_gain = statistics.gain(pairs)
         self.trigger_gain = trigger_gain([b for _, b in self.queries], [a for a, _ in self.queries])

@@ -2,19 +2,19 @@
 
 import logging
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 from jupyter_skills.agent import models
-from jupyter_skills.agent.reporting.estimate import estimate_tokens
-from jupyter_skills.agent.reporting.trace import Trace
+from jupyter_skills.agent.reporting.trace import INPUTS_LEAD, Trace
 from jupyter_skills.agent.scripted import ScriptedModel
 from jupyter_skills.errors import ConflictError, NotFoundError, SkillError
+from jupyter_skills.evals.differences import differences
 from jupyter_skills.evals.grading.grader import Grader
-from jupyter_skills.evals.plan import Plan
+from jupyter_skills.evals.plan import Options, Plan
 from jupyter_skills.evals.records import Iteration, RunFolder
 from jupyter_skills.evals.results import (
     MEMORY,
@@ -22,18 +22,18 @@ from jupyter_skills.evals.results import (
     Results,
     Trial,
     Triggering,
+    count_errors,
     count_statuses,
 )
+from jupyter_skills.evals.setup import inputs_of, setup_of, setup_of_used
 from jupyter_skills.evals.suite import Case
 from jupyter_skills.evals.trials import TrialRunner
 from jupyter_skills.sandbox.guest.protocol import WORK
-from jupyter_skills.skill.files import File
-from jupyter_skills.sources import paths
 
-KEEP_SECONDS = 2
-"""How often `results.json` is brought up to date while runs go on."""
+KEEPING_SHARE = 0.1
+"""The most of an eval's time that goes to bringing `results.json` up to date."""
 
-_GRADING = "grading"
+_MIXED = "Some runs were made before this change:"
 _NOT_MADE = ("/large_tool_results/", "/conversation_history/")
 """Where Deep Agents keeps files of its own."""
 _log = logging.getLogger(__name__)
@@ -53,7 +53,11 @@ class Evaluation:
         self._grader = Grader(plan.workspace, plan.skill, plan.suite, grader)
         self._runner = TrialRunner(self._model, options)
         self._trials = list(plan.runs)
-        self._setup = self._name_setup()
+        self._setup = setup_of(plan, self._model, grader if self._grader.name else None)
+        self._used = {plan.skill.name}
+        self._setup_notes = _setup_notes(plan)
+        self._kept: list[Trial] = []
+        self._keep_from = 0.0
         self._at = datetime.now(UTC).isoformat(timespec="seconds")
         self._resumed = plan.iterations.get() if resume else None
         if self._resumed:
@@ -72,25 +76,21 @@ class Evaluation:
             if trial.status == "ungraded":  # its old grades must not outlast the new setup
                 self._folder(iteration, trial).keep_trial(trial)
         self._keep_so_far(iteration)
-
-        def note_end() -> None:
-            progress()
-            if time.monotonic() > self._kept_at + KEEP_SECONDS:
-                self._keep_so_far(iteration)
-
         try:
             due = [n for n, trial in enumerate(self._trials) if trial.status != "finished"]
             jobs = [partial(self._make, iteration, place) for place in due]
-            self._runner.each(jobs, note_end)
+            self._runner.each(jobs, progress, partial(self._keep_so_far, iteration))
         finally:
             self._grader.close()
             iteration.keep_results(self._results(iteration, self._runner.stopping.is_set()))
         return iteration
 
     def _keep_so_far(self, iteration: Iteration) -> None:
-        """Write the results that a kill would leave."""
-        iteration.keep_results(self._results(iteration, stopped=True))
-        self._kept_at = time.monotonic()
+        """Write the results that a kill would leave, if a run has changed them."""
+        began, trials = time.monotonic(), list(self._trials)
+        if trials != self._kept and began >= self._keep_from:
+            iteration.keep_results(self._results(iteration, stopped=True))
+            self._kept, self._keep_from = trials, began + (time.monotonic() - began) / KEEPING_SHARE
 
     def _make(self, iteration: Iteration, place: int) -> None:
         plan, trial = self._plan, self._trials[place]
@@ -108,7 +108,7 @@ class Evaluation:
             return
         case = plan.suite.cases[trial.index]
         inputs = {f"{WORK}/{name}": data for name, data in case.files.items()}
-        prompt = case.prompt + f"\n\nInput files: {', '.join(inputs)}" * bool(inputs)
+        prompt = case.prompt + f"{INPUTS_LEAD}{', '.join(inputs)}" * bool(inputs)
         load = plan.options.load and (trial.kind == "with_skill" or bool(plan.earlier))
         trial, trace = self._runner.run(trial, side, prompt, inputs=inputs, load=load)
         made = {
@@ -151,11 +151,15 @@ class Evaluation:
 
     def _take_up(self, iteration: Iteration) -> None:
         before = iteration.results
-        differing = [part for part, name in self._setup.items() if before.setup.get(part) != name]
-        if parts := [part for part in differing if part != _GRADING]:
-            message = f"Iteration {iteration.number} differs in its {', '.join(parts)}, so its runs"
-            way = "Give the same options as then, or leave out `--resume`."
-            raise ConflictError(f"{message} cannot be mixed with new ones. {way}")
+        if not before.setup:
+            raise ConflictError(f"Iteration {iteration.number} is of format 1, and cannot go on.")
+        differing = differences(before.setup, self._setup)
+        if barring := " ".join(str(each) for each in differing if each.bars_resuming):
+            message = f"The runs of iteration {iteration.number} cannot be mixed with new ones."
+            raise ConflictError(f"{message} {barring} Undo that, or leave out `--resume`.")
+        mixed = [d for d in differing if not d.is_of_grading and d.part != "--threshold"]
+        self._setup_notes += [note for note in before.notes if note.startswith(_MIXED)]
+        self._setup_notes += [f"{_MIXED} {each}" for each in mixed]
         self._at = before.at or self._at
         for place, planned in enumerate(self._trials):
             try:
@@ -165,33 +169,22 @@ class Evaluation:
                 continue
             kept = replace(kept, kind=planned.kind, index=planned.index, number=planned.number)
             if kept.has_finished:
-                regrade = differing and not kept.is_query
+                regrade = any(each.is_of_grading for each in differing) and not kept.is_query
                 self._trials[place] = (
                     replace(kept, status="ungraded", grades=()) if regrade else kept
                 )
 
-    def _name_setup(self) -> dict[str, str]:
-        plan, options, workspace = self._plan, self._plan.options, self._plan.side.workspace
-        others = (s for s in workspace.agent_view().catalog().values() if s.path != plan.skill.path)
-        memory = workspace.gate.files(paths.MEMORY, checked=True)
-        config = workspace.config
-        parts = {
-            "skill": plan.version.versions,
-            "baseline": plan.earlier.versions if plan.earlier else plan.baseline,
-            "queries": [query.text for query in plan.suite.queries],
-            "cases": [(case.id, case.prompt, _inputs(case)) for case in plan.suite.cases],
-            "model": models.describe(self._model),
-            "options": (len(plan.runs), options.steps, options.load),
-            "other skills": sorted((s.name, s.description, s.body) for s in others),
-            "memory": [workspace.version(path) for path in memory],
-            "agents": (config.system_prompt, config.subagents),
-            _GRADING: self._grader.setup(),
-        }
-        return {part: _name(value) for part, value in parts.items()}
+    def _add_used_skills(self, trials: list[Trial]) -> None:
+        skills = self._plan.side.workspace.skills
+        for name in {name for trial in trials for name in trial.skills} - self._used:
+            self._used.add(name)
+            if name in skills:
+                self._setup |= setup_of_used(skills[name])
 
     def _results(self, iteration: Iteration, stopped: bool) -> Results:
         plan, suite, name = self._plan, self._plan.suite, self._plan.skill.name
         trials, threshold = list(self._trials), plan.options.threshold
+        self._add_used_skills(trials)
         runs: dict[tuple[str, int], list[Trial]] = defaultdict(list)
         for trial in trials:
             runs[trial.kind, trial.index].append(trial)
@@ -213,7 +206,8 @@ class Evaluation:
                     c.id, c.prompt, runs["with_skill", n] + runs["without_skill", n], name
                 ),
                 assertions=tuple(map(str, c.assertions)),
-                inputs=_inputs(c),
+                inputs=inputs_of(c),
+                expected=c.expected,
             )
             for n, c in enumerate(suite.cases)
         ]
@@ -225,7 +219,7 @@ class Evaluation:
             scripted=isinstance(self._model, ScriptedModel),
             stopped=stopped,
             statuses=count_statuses(trials),
-            errors=dict(Counter(trial.error for trial in trials if trial.error)),
+            errors=count_errors(trial.error for trial in trials if trial.error),
             triggers=triggers("trigger", "with_skill", name),
             cases=cases,
             folder=iteration.folder,
@@ -244,18 +238,27 @@ class Evaluation:
         if cut := sum(trial.cut for trial in trials):
             steps = plan.options.steps
             notes.append(f"Runs that did not take the skill in {steps} replies (`--steps`): {cut}.")
-        if plan.baseline == MEMORY:
-            body, listed = map(estimate_tokens, (plan.skill.body, plan.skill.description))
-            notes.append(
-                f"As memory, the text adds about {body:,} tokens to every request, whatever it is"
-                f" about. As a skill, its description adds about {listed:,} until it is read."
-            )
-        return notes
+        return notes + list(dict.fromkeys(self._setup_notes))
 
 
-def _inputs(case: Case) -> str:
-    return _name({name: File(data).version for name, data in case.files.items()})
-
-
-def _name(value: object) -> str:
-    return File(ascii(value).encode()).version
+def _setup_notes(plan: Plan) -> list[str]:
+    """What a reader must know of the options."""
+    notes, options = [], plan.options
+    if options.load and plan.suite.cases:
+        notes.append(
+            "With `--load`, a case had the skill in its prompt, and did not have to find it."
+        )
+    if options.threshold != Options.threshold and plan.suite.triggers:
+        notes.append(f"A query triggers from a rate of {options.threshold:g} (`--threshold`).")
+    if plan.baseline == MEMORY:
+        as_skill, as_memory = plan.added_tokens()
+        is_first = not plan.workspace.library.agent_memory()
+        guidelines = (
+            " That includes Deep Agents' guidelines, which come with the first memory file."
+        )
+        notes.append(
+            f"As memory, it adds about {as_memory:,} tokens to every request, whatever that is"
+            f" about.{guidelines * is_first} As a skill, it adds about {as_skill:,} until it is"
+            " read."
+        )
+    return notes

@@ -93,16 +93,26 @@ class Plan:
         """Estimate the tokens that making and grading these runs will send."""
         base, body = request_tokens(self.side, self.options), estimate_tokens(self.skill.body)
         total = len(self._model_graded(runs)) * (body + 1_000)
-        counted = self._counted()
+        counted, is_memory = self._counted(), self.baseline == MEMORY
+        as_memory = request_tokens(self.baseline_side, self.options) if is_memory else 0
         for run in (run for run in runs if not run.has_finished):
             if run.is_query:
                 total += query_tokens(self.suite.queries[run.index], base)
             else:
                 prompt = self.suite.cases[run.index].prompt
                 has_body = run.kind == "with_skill" or self.baseline != NO_SKILL
-                guess = CASE_CALLS * (base + estimate_tokens(prompt) + body * has_body)
+                request = base + body * has_body
+                if is_memory and run.kind == "without_skill":
+                    request = as_memory
+                guess = CASE_CALLS * (request + estimate_tokens(prompt))
                 total += round(counted.get(prompt) or guess)
         return total
+
+    def added_tokens(self) -> tuple[int, int]:
+        """Estimate what the skill and the baseline each add to a request that has neither."""
+        sides = self._without(), self.side, self.baseline_side
+        neither, skill, baseline = (request_tokens(side, self.options) for side in sides)
+        return skill - neither, baseline - neither
 
     def _counted(self) -> dict[str, float | None]:
         """By its prompt, the tokens that a case took with the skill in the last iteration."""
@@ -139,13 +149,16 @@ class Plan:
             for kind in kinds
         ]
 
+    def _without(self) -> Side:
+        return Side(self.side.workspace.with_overlay(hide=[self.skill.name]), self.skill.name)
+
     def _baseline_side(self) -> Side:
         skill, files = self.skill, self.version.files
         if self.earlier:
             earlier = dict.fromkeys(files) | dict(self.earlier.files)
             return side_of(self.workspace, skill, earlier, self.suite, self.earlier.label)
         if self.baseline == NO_SKILL:
-            return Side(self.side.workspace.with_overlay(hide=[skill.name]), skill.name)
+            return self._without()
         if not self.suite.cases:
             message = "`--baseline memory` compares cases, and there are none. Put some in"
             raise NotFoundError(f"{message} evals/evals.json.", path=skill.home.location)

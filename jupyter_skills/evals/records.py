@@ -141,6 +141,10 @@ class Iteration:
         in_order = sorted(runs, key=lambda run: (len(run), run))
         return {run: f"{self.folder}/{query}/{run}/{_TRANSCRIPT}" for run in in_order}
 
+    def query_transcript(self, index: int, run: str) -> str:
+        """Read one of those transcripts."""
+        return self._bytes(f"query-{index + 1}/{run}/{_TRANSCRIPT}").decode(errors="replace")
+
     def _path(self, *names: str) -> Path:
         return self._iterations.path(f"iteration-{self.number}", *names)
 
@@ -198,8 +202,10 @@ class RunFolder:
 
     def keep_trace(self, trace: Trace, made: Mapping[str, bytes] | None) -> dict[str, str]:
         """Keep a run's steps and, for a case, its answer and files. Returns the files' names."""
-        self._write_json("trace.json", asdict(replace(trace, files={})))
-        self._write(_TRANSCRIPT, trace.text().encode(errors="replace"))
+        self._write_json("trace.json", asdict(trace.without_files()))
+        self._write(
+            _TRANSCRIPT, f"Prompt: {trace.prompt}\n\n{trace.text()}\n".encode(errors="replace")
+        )
         if made is None:
             return {}
         self._write(f"outputs/{_ANSWER}", trace.answer.encode(errors="replace"))

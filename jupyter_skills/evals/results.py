@@ -1,6 +1,7 @@
 """What runs came to, and the figures made of them. Only a run that ended well enters a figure."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean
@@ -148,6 +149,8 @@ class CaseResult:
     assertions: tuple[str, ...] = ()
     inputs: str = ""
     """Names the content of its input files. Format 1 has neither this nor `assertions`."""
+    expected: str | None = None
+    """The expected output, which the grader is shown."""
 
     @classmethod
     def of(cls, id: str, prompt: str, runs: Sequence[Trial], skill: str) -> "CaseResult":
@@ -192,7 +195,7 @@ class Results:
     """The version of each of the skill's files, which are kept in `skill/`."""
     executable: list[str] = field(default_factory=list)
     setup: dict[str, str] = field(default_factory=dict)
-    """Names each thing that must be the same for the iteration to be resumed."""
+    """Names each thing that the figures depend on."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -264,6 +267,17 @@ def trigger_gain(new: Sequence[Triggering], old: Sequence[Triggering]) -> Gain |
 
 def count_statuses(runs: Iterable[Trial]) -> dict[str, int]:
     return dict(Counter(run.status for run in runs))
+
+
+def count_errors(errors: Iterable[str]) -> dict[str, int]:
+    """Count errors. Those that differ only in a number, other than an HTTP status, are one."""
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for error in errors:
+        kinds[re.sub(r"(?<!HTTP )(?<![\w.:-])\d+(\.\d+)?", "0", error)].append(error)
+    return {
+        same[0] + " (The numbers vary.)" * (len(set(same)) > 1): len(same)
+        for same in kinds.values()
+    }
 
 
 def plain(figure: Any) -> dict[str, Any] | None:

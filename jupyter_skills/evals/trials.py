@@ -26,8 +26,16 @@ class TrialRunner:
         self._options = options
         self._at_work: set[Workspace] = set()
 
-    def each(self, jobs: Iterable[Callable[[], object]], progress: Callable[[], object]) -> bool:
-        """Do the jobs, and call `progress` as each ends. Returns False after an interrupt."""
+    def each(
+        self,
+        jobs: Iterable[Callable[[], object]],
+        progress: Callable[[], object],
+        tick: Callable[[], object] = lambda: None,
+    ) -> bool:
+        """Do the jobs. Returns False after an interrupt.
+
+        `progress` is called as each job ends, and `tick` after that and several times a second.
+        """
         pool = ThreadPoolExecutor(self._options.jobs, "skills-eval")
         waiting: set[Future[object]] = set()
         is_done = False
@@ -39,6 +47,7 @@ class TrialRunner:
                     for future in done:
                         future.result()
                         progress()
+                    tick()
                 is_done = True
         finally:
             if not is_done:

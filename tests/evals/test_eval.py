@@ -2,6 +2,7 @@
 
 import _thread
 import json
+import re
 import subprocess
 import threading
 import time
@@ -209,6 +210,21 @@ def test_memory_is_a_baseline_with_the_text_always_in_the_prompt(ws):
     assert verdicts == [[True, False], [False, True]]
     assert "Is tide better as a skill or as memory?" in result.text()
     assert ws.gate.files("/memory") == ["/memory/AGENTS.md"]
+
+
+def test_the_cost_of_memory_is_what_a_request_gains(ws, root):
+    sizes = []
+    write(root, {"skills.yaml": "sources: {shared: {path: shared}}\nmemory: []\n"})
+
+    def agent(prompt, system):
+        sizes.append(len(system) / 4)
+        return "No."
+
+    [note] = evaluate(ws, cases("Go."), agent, "--baseline memory --jobs 1").results.notes
+    as_memory, as_skill = (int(n.replace(",", "")) for n in re.findall(r"about ([\d,]+)", note))
+    assert as_memory - as_skill == pytest.approx(sizes[1] - sizes[0], abs=10)
+    assert as_memory > 1_000
+    assert "Deep Agents' guidelines" in note
 
 
 @pytest.mark.parametrize("kept_by", ["iteration", "history", "git", "ref"])

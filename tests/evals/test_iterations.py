@@ -11,10 +11,12 @@ import threading
 import pytest
 
 from jupyter_skills import SkillError
+from jupyter_skills.evals.results import count_errors
 from jupyter_skills.testing import call
 from tests.support import manifest, write
-from tests.support.agent import write_file
+from tests.support.agent import configure, write_file
 from tests.support.evals import (
+    NOTES,
     TIDE,
     cases,
     evaluate,
@@ -25,11 +27,11 @@ from tests.support.evals import (
     verb,
 )
 
+CHECK = "evals/checks.py:holds"
 KILLED = f"""
 import os, pathlib, signal, time
 from jupyter_skills import Workspace
 from jupyter_skills.commands import parser, verbs
-from jupyter_skills.evals import evaluation
 from jupyter_skills.testing import ScriptedModel, call
 
 def die(messages):
@@ -38,7 +40,6 @@ def die(messages):
         time.sleep(0.01)
     os.kill(os.getpid(), signal.SIGKILL)
 
-evaluation.KEEP_SECONDS = 0
 ws = Workspace.open(".")
 ws.model = ScriptedModel([call("read_file", file_path="{TIDE}"), die])
 args = parser.VerbParser("", verbs).parse_verb("eval tide --runs 1 --jobs 1".split())
@@ -105,8 +106,10 @@ def test_a_stopped_eval_goes_on_without_paying_twice(ws, root):
     assert prompts(ws) == ["third", "third"]
     assert (result.iteration.number, result.results.statuses) == (1, {"finished": 5})
     assert not result.results.stopped
+    with pytest.raises(SkillError, match="`--steps` was 6, and then 2"):
+        verb(ws, "eval tide --runs 1 --steps 2 --resume")
     edit(root, body="Changed.")
-    with pytest.raises(SkillError, match="Iteration 1 differs in its skill"):
+    with pytest.raises(SkillError, match=r"iteration 1 cannot be mixed .* The skill changed"):
         verb(ws, "eval tide --runs 1 --resume")
 
 
@@ -150,6 +153,48 @@ def test_compare_shows_the_diff_the_gain_and_what_flipped(ws, root, cli):
     assert "Pass rate, iteration 1" in text
     page = (root / "pages/compared.html").read_text()
     assert page.index("Ask the sun.", page.index("side by side")) < page.rindex("Ask the moon.")
+
+
+def test_compare_names_all_else_that_differs_before_the_gain(ws, root):
+    def lookup():
+        """Looks up a port."""
+
+    entries = [{"prompt": "When?", "expected_output": "Six", "assertions": [{"python": CHECK}]}]
+    write(root, {"shared/tide/evals/checks.py": "def holds(answer): return False\n"})
+    evaluate(ws, entries, lambda *_: read(NOTES))
+    verb(ws, "eval tide")
+    assert verb(ws, "compare tide").json()["notes"] == ["The replies were scripted."]
+    write(root, {"shared/tide/evals/checks.py": "def holds(answer): return True\n"})
+    write(root, {"personal/notes/more.md": "More."})
+    configure(root)
+    write(root, {"skills.yaml": (root / "skills.yaml").read_text() + "\nsystem_prompt: Hush.\n"})
+    ws.tools.append(lookup)
+    entries[0]["expected_output"] = "Seven"
+    loaded = evaluate(ws, entries, lambda *_: read(NOTES), "--load").text()
+    assert "With `--load`" in loaded
+    assert "differs from the last in: --load" in loaded
+    above = verb(ws, "compare tide").text().partition("Gain in pass rate")[0]
+    for words in (
+        "may not come from the skill",
+        "`--load` was not given, and then given.",
+        "The checks' file evals/checks.py changed.",
+        "The files of the skill notes changed.",
+        "The system prompt changed.",
+        "The tools changed.",
+        "The expected output changed, in these cases: 1.",
+    ):
+        assert words in above
+
+
+def test_a_page_holds_each_transcript_with_its_prompt(ws, root):
+    evaluate(ws, queries(ebb=True), lambda *_: "<i>No idea.", "--runs 1 --html a.html")
+    assert "Prompt: ebb\n\n&lt;i&gt;No idea." in (root / "a.html").read_text()
+
+
+def test_errors_that_differ_only_in_a_number_are_one():
+    errors = ["Cut (received 10 bytes).", "Cut (received 25 bytes).", "HTTP 429.", "HTTP 500."]
+    counts = {"Cut (received 10 bytes). (The numbers vary.)": 2, "HTTP 429.": 1, "HTTP 500.": 1}
+    assert count_errors(errors) == counts
 
 
 def test_a_page_has_both_sides_pictures_and_steps_and_keeps_text_as_text(ws, root):

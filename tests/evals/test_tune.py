@@ -6,7 +6,9 @@ import re
 import pytest
 
 from jupyter_skills import SkillError
+from jupyter_skills.agent.running.agents import Agents
 from jupyter_skills.evals.suite import Query
+from jupyter_skills.evals.tuning.neighbours import Neighbours
 from jupyter_skills.evals.tuning.parts import split
 from tests.support import make_skill, write
 from tests.support.agent import configure
@@ -68,6 +70,44 @@ def test_a_gain_is_not_stolen_from_a_neighbour(ws, root):
     result = tune(ws, f"--candidate 'Keeps minutes and secrets.' '{BETTER}' --apply")
     assert "It takes the query 'secrets' from diary." in result.text()
     assert ws.find("notes").description == BETTER
+
+
+@pytest.mark.parametrize("how", ["--candidate 'Keeps minutes, passwords.'", "--rounds 1"])
+def test_a_skill_that_overlap_does_not_name_is_guarded_at_the_cost_shown(ws, root, how):
+    theirs = queries(**{f"other {n}": True for n in range(3)}, passwords=True)
+    files = {"evals/triggers.json": json.dumps(theirs)}
+    make_skill(root / "personal", "diary", files, description="Hides what is private.")
+    write(root, {"personal/notes/evals/triggers.json": json.dumps(trigger_set(2))})
+
+    def agent(prompt, system):
+        is_ours = prompt.split()[0] in re.search(r"\bnotes\W+ (Keeps .*)", system)[1]
+        return read(NOTES) if is_ours else read("/skills/personal/diary/SKILL.md")
+
+    ws.model = model(agent, proposer='{"description": "Keeps minutes, passwords."}')
+    forecast = verb(ws, f"tune notes --runs 1 {how} --dry-run")
+    result = verb(ws, f"tune notes --runs 1 --steps 1 {how} --apply")
+    assert "It takes the query 'passwords' from diary." in result.text()
+    assert ws.history() == []
+    runs = [m for m in ws.model.requests if len(m) == 2 and "Write a better" not in m[0].text]
+    assert len(runs) == forecast.runs == 2 * (4 + 4)
+
+
+def test_of_many_queries_of_other_skills_the_closest_are_guarded(ws, root):
+    theirs = queries(**{f"other {n}": True for n in range(30)}, passwords=True)
+    files = {"evals/triggers.json": json.dumps(theirs)}
+    make_skill(root / "personal", "diary", files, description="Hides what is private.")
+    neighbours = Neighbours(ws, ws.find("notes"), ["Keeps notes."])
+    chosen = neighbours.queries("Keeps passwords.")["diary"]
+    assert (chosen[0].text, len(chosen), neighbours.count()) == ("passwords", 20, 20)
+    assert neighbours.notes("Keeps passwords.")[-1].endswith("not run: 11.")
+
+
+def test_the_command_line_advises_no_python(ws, cli, monkeypatch):
+    tune(ws, "--dry-run")
+    monkeypatch.setattr(Agents, "choose", lambda *_: ws.model)
+    text = cli(f"tune notes --runs 1 --candidate '{BETTER}'")
+    assert "with `--apply`" in text
+    assert "apply()" not in text
 
 
 def test_a_description_that_is_no_better_is_not_applied(ws):

@@ -30,7 +30,7 @@ class Compared(report.EvalReport):
             "trigger_gain": plain(comparison.trigger_gain),
             "changed": [asdict(flip) for flip in comparison.flips()],
             "diff": self.diff,
-            "notes": self._notes(),
+            "notes": [*self._cautions(), *self._notes()],
         }
 
     def blocks(self) -> Iterator[Block]:
@@ -41,6 +41,7 @@ class Compared(report.EvalReport):
             yield Lines(["The skill's change is not known, as format 1 did not keep its files."])
         else:
             yield Patch(self.diff) if self.diff else Lines(["The skill is the same in both."])
+        yield Lines(self._cautions())
         gains = [
             ("Gain in pass rate", comparison.case_gain, ("case", "cases"), comparison.cases),
             (
@@ -67,15 +68,22 @@ class Compared(report.EvalReport):
         yield from progress(self.iterations, max(old, new, key=lambda each: each.number))
         yield Lines([*self._notes(), report.METHOD])
 
+    def _cautions(self) -> list[str]:
+        """What else may have caused the gain. It is read before the gain."""
+        comparison = self.comparison
+        causes = [str(each) for each in comparison.differences if each.confounds]
+        if ids := ", ".join(comparison.expecting_otherwise):
+            causes.append(f"The expected output changed, in these cases: {ids}.")
+        lead = "Something else differs, so a gain or a loss may not come from the skill."
+        return [lead, *causes] if causes else []
+
     def _notes(self) -> list[str]:
         old, new = self.comparison.old.results, self.comparison.new.results
-        notes = []
-        for role, a, b in ("model", old.model, new.model), ("grader", old.grader, new.grader):
-            if a and b and a != b:
-                notes.append(f"The {role} differs too: {a}, and then {b}.")
-        for part in ("other skills", "memory", "agents"):
-            if old.setup and new.setup and old.setup.get(part) != new.setup.get(part):
-                notes.append(f"The workspace's {part} changed too.")
+        notes = [str(each) for each in self.comparison.differences if not each.confounds]
+        if not (old.setup and new.setup):
+            notes.append("Format 1 did not keep the options or the workspace, which may differ.")
+        if unshared := self.comparison.unshared_assertions:
+            notes.append(f"Assertions that only one of them has are left out: {unshared}.")
         if unshared := self.comparison.unshared:
             notes.append(f"Queries and cases that only one of them has are left out: {unshared}.")
         return notes + ["The replies were scripted."] * (old.scripted or new.scripted)

@@ -7,6 +7,7 @@ from datetime import datetime
 from jupyter_skills.commands.evals.report import Bar, Block, Chart, Heading, Lines
 from jupyter_skills.errors import SkillError
 from jupyter_skills.evals import statistics
+from jupyter_skills.evals.differences import beside_the_skill
 from jupyter_skills.evals.records import Iteration, Iterations
 from jupyter_skills.evals.results import Results
 
@@ -50,6 +51,7 @@ def when(results: Results) -> str:
 
 
 def _about(results: Results, last: Results, count: str) -> str:
-    return ", ".join(
-        filter(None, [when(results), count, results.model * (results.model != last.model)])
-    )
+    parts = [each.part for each in beside_the_skill(results, last) if each.confounds]
+    differing = f"differs from the last in: {', '.join(parts)}" * bool(parts)
+    model = results.model * (results.model != last.model)
+    return ", ".join(filter(None, [when(results), count, model, differing]))

@@ -131,7 +131,8 @@ class EvalReport(Result):
 
     def save_page(self, path: str, title: str) -> None:
         """Write the report as one HTML page, which needs no other file."""
-        page = f"<!doctype html>\n{render('page.html', title=title)}\n{self.html()}\n"
+        body = render(self.template, result=self, is_page=True)
+        page = f"<!doctype html>\n{render('page.html', title=title)}\n{body}\n"
         try:
             Path(path).expanduser().parent.mkdir(parents=True, exist_ok=True)
             Path(path).expanduser().write_text(page, encoding="utf-8")

@@ -8,7 +8,7 @@ from jupyter_skills.changes.change import Change
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.evals import report
 from jupyter_skills.commands.evals.report import Bar, Block, Chart, Heading, Lines, Patch, Table
-from jupyter_skills.evals.results import Triggering, plain, trigger_score
+from jupyter_skills.evals.results import Triggering, count_errors, plain, trigger_score
 from jupyter_skills.evals.statistics import Estimate
 from jupyter_skills.evals.suite import TRIGGERS
 from jupyter_skills.evals.tuning.parts import QUERIES_FOR_A_TEST
@@ -27,6 +27,9 @@ class Tuned(report.EvalReport):
     change: Change | None = None
     how_to_apply: str = (
         " To take the best, call `apply()` on this result, or copy it into SKILL.md."
+    )
+    ON_THE_COMMAND_LINE = (
+        " To take the best, copy it into SKILL.md, or give it as `--candidate` with `--apply`."
     )
 
     @property
@@ -52,8 +55,8 @@ class Tuned(report.EvalReport):
             "gain": plain(tuning.gain),
             "optimistic": tuning.is_optimistic,
             "complete": tuning.is_complete,
-            "neighbours": self.tuner.neighbours,
-            "errors": dict(tuning.errors),
+            "neighbours": list(tuning.candidates[0].neighbours),
+            "errors": count_errors(tuning.errors),
             "notes": tuning.notes,
             "refusal": tuning.refusal,
             "change": plain(self.change and ChangeFacts.of(self.change)),
@@ -101,9 +104,10 @@ class Tuned(report.EvalReport):
 
     def _notes(self) -> list[str]:
         tuning = self.tuning
-        notes = [*tuning.notes, *(f"{n} × not counted: {e}" for e, n in tuning.errors.items())]
+        errors = count_errors(tuning.errors)
+        notes = [*tuning.notes, *(f"{n} × not counted: {error}" for error, n in errors.items())]
         if tuning.best.neighbours:
-            notes.append(f"The trigger sets of {', '.join(tuning.best.neighbours)} were run too.")
+            notes.append(f"Queries of {', '.join(tuning.best.neighbours)} were run too.")
         if tuning.refusal:
             notes.append(f"Nothing was changed. {tuning.refusal}")
         elif not self.change:
@@ -123,6 +127,7 @@ class Drafted(report.EvalReport):
     how_to_apply: str = (
         f" `apply()` on this result writes it to {TRIGGERS}; `--apply` writes a new one."
     )
+    ON_THE_COMMAND_LINE = f" With `--apply`, a new draft is written to {TRIGGERS}."
     can_apply = True
 
     def apply(self) -> Self:

@@ -6,12 +6,16 @@ trigger set, it drafts one. It first says what it will cost, and changes nothing
 
 from argparse import ArgumentParser, Namespace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from jupyter_skills.commands.arguments import positive
 from jupyter_skills.commands.evals.running import Forecast, add_trial_options
 from jupyter_skills.commands.result import Result
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
+
+if TYPE_CHECKING:
+    from jupyter_skills.commands.evals.tuned import Drafted, Tuned
 
 ROUNDS, MAX_ROUNDS = 3, 50
 
@@ -23,6 +27,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--rounds", type=_rounds, help="how many a model proposes: 3, or with `--candidate` none")
     add("--proposer", metavar="MODEL", help="default: the agent's model")
     add("--apply", action="store_true", help="write the best description, or the draft")
+    parser.set_defaults(on_command_line=False)
 
 
 def run(workspace: Workspace, args: Namespace) -> Result:
@@ -47,7 +52,7 @@ def run(workspace: Workspace, args: Namespace) -> Result:
         return forecast
     with args.progress(forecast.message, tuner.runs) as progress:
         result = Tuned(tuner.run(args.proposer, progress), tuner)
-    return result.apply() if args.apply else result
+    return _finish(result, args)
 
 
 def _draft(workspace: Workspace, skill: Skill, args: Namespace) -> Result:
@@ -55,7 +60,7 @@ def _draft(workspace: Workspace, skill: Skill, args: Namespace) -> Result:
     from jupyter_skills.evals.saving import save_queries
     from jupyter_skills.evals.suite import TRIGGERS
     from jupyter_skills.evals.tuning import proposer
-    from jupyter_skills.evals.tuning.tuner import neighbours_of
+    from jupyter_skills.evals.tuning.neighbours import neighbours_of
 
     if args.apply:
         workspace.gate.permit(f"{skill.path}/{TRIGGERS}")
@@ -68,6 +73,12 @@ def _draft(workspace: Workspace, skill: Skill, args: Namespace) -> Result:
     with args.progress(forecast.message, 0):
         entries = proposer.draft(model, skill, neighbours)
     result = Drafted(skill.name, entries, partial(save_queries, workspace, skill, entries))
+    return _finish(result, args)
+
+
+def _finish(result: "Tuned | Drafted", args: Namespace) -> Result:
+    if args.on_command_line:
+        result.how_to_apply = result.ON_THE_COMMAND_LINE
     return result.apply() if args.apply else result
 
 

@@ -54,18 +54,11 @@ class Grader:
         """The model's name, unless code grades everything."""
         self._model = model
         self._skill = skill
-        self._suite = suite
         names = sorted({a.value.rpartition(":")[0] for a in assertions if a.kind == "python"})
-        self._scripts = {name: skill.files.read(name) for name in names}
+        scripts = {name: skill.files.read(name) for name in names}
         caller = File(files(__package__).joinpath("checks.py").read_bytes())
-        added = {
-            f"{skill.path}/{n}": file for n, file in {**self._scripts, _CALLER: caller}.items()
-        }
+        added = {f"{skill.path}/{n}": file for n, file in {**scripts, _CALLER: caller}.items()}
         self._workspace = workspace.with_overlay(files=added)
-
-    def setup(self) -> object:
-        """All that a grade depends on, beside the run."""
-        return self.name, [(c.expected, c.assertions) for c in self._suite.cases], self._scripts
 
     def grade(self, case: Case, trace: Trace, made: Mapping[str, bytes]) -> tuple[Grade, ...]:
         """Grade a run that has `made` those files. Raises unless each assertion gets a verdict."""

@@ -5,11 +5,11 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from jupyter_skills.agent.reporting.estimate import estimate_tokens
 from jupyter_skills.agent.reporting.narration import clip
 from jupyter_skills.errors import SkillError
 from jupyter_skills.evals.asking import Question, record_of
 from jupyter_skills.evals.results import Triggering
+from jupyter_skills.evals.suite import Query
 from jupyter_skills.skill.fields import MAX_LENGTHS
 from jupyter_skills.skill.model import Skill
 
@@ -96,7 +96,13 @@ def draft(model: BaseChatModel, skill: Skill, neighbours: Sequence[Skill]) -> li
 
 def draft_tokens(skill: Skill, neighbours: Sequence[Skill]) -> int:
     """Estimate the tokens that `draft` sends."""
-    return estimate_tokens(f"{_QUERIES.instructions}{skill.description}{_about(skill, neighbours)}")
+    return _QUERIES.tokens(_about(skill, neighbours) | {"description": skill.description})
+
+
+def proposal_tokens(skill: Skill, neighbours: Sequence[Skill], training: Sequence[Query]) -> int:
+    """Estimate the tokens that `propose` sends, if each training query has failed once."""
+    tried = [skill.description, *(query.text for query in training)]
+    return _DESCRIPTION.tokens(_about(skill, neighbours) | {"tried": tried})
 
 
 def _is_query(entry: Any) -> bool:

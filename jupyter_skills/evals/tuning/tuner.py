@@ -1,26 +1,25 @@
 """Tries descriptions on the real agent, and chooses the best that takes nothing from others."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
 from typing import Literal
 
 from jupyter_skills.agent import models
 from jupyter_skills.agent.scripted import ScriptedModel
-from jupyter_skills.catalog.search import overlap
 from jupyter_skills.changes.change import Change
 from jupyter_skills.errors import SkillError
 from jupyter_skills.evals import manifest, plan, versions
 from jupyter_skills.evals.plan import Options, Side
 from jupyter_skills.evals.results import Trial, Triggering, trigger_gain, trigger_score
 from jupyter_skills.evals.statistics import Gain
-from jupyter_skills.evals.suite import Query, Suite, read_suite
+from jupyter_skills.evals.suite import Query, Suite
 from jupyter_skills.evals.trials import TrialRunner
 from jupyter_skills.evals.tuning import proposer
+from jupyter_skills.evals.tuning.neighbours import Neighbours, neighbours_of
 from jupyter_skills.evals.tuning.parts import split
 from jupyter_skills.skill.fields import MAX_LENGTHS
 from jupyter_skills.skill.files import File
@@ -64,7 +63,7 @@ class Tuning:
     """False after an interrupt, or if the current description could not be measured."""
     refusal: str | None = None
     """Why the best description could not be written."""
-    errors: Counter[str] = field(default_factory=Counter)
+    errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -103,29 +102,18 @@ class Tuner:
         self._candidates += [Candidate(t, "given") for t in texts if t != _tidy(skill.description)]
         for candidate in self._candidates[1:]:
             self._rewritten(candidate.description)
-        self._neighbours: dict[str, list[Query]] = {}
-        for candidate in self._candidates:
-            self._meet_neighbours(candidate.description)
+        self._neighbours = Neighbours(workspace, skill, (c.description for c in self._candidates))
         plan.check_runs(self.runs)
 
     @property
     def runs(self) -> int:
-        """How often the agent is run at most, with the neighbours that are known so far."""
+        """How often the agent is run at most, whatever a model proposes."""
         training, validation, test = map(len, self.parts)
         others = sum(candidate.origin == "given" for candidate in self._candidates) + self._rounds
-        theirs = sum(map(len, self._neighbours.values())) * (1 + min(others, MAX_FINALISTS))
+        finalists = min(others, MAX_FINALISTS)
+        theirs = finalists * self._neighbours.count() + self._neighbours.count(finalists)
         queries = (1 + others) * (training + validation) + 2 * test + theirs
         return queries * (self._options.runs or plan.QUERY_RUNS)
-
-    @property
-    def neighbours(self) -> list[str]:
-        """The overlapping skills whose trigger sets are run too."""
-        return [name for name, queries in self._neighbours.items() if queries]
-
-    @property
-    def _unguarded(self) -> list[str]:
-        """The overlapping skills that have no trigger set."""
-        return [name for name, queries in self._neighbours.items() if not queries]
 
     def describe(self) -> str:
         """Say how many runs there will be, and why."""
@@ -134,7 +122,8 @@ class Tuner:
         given, times = len(self._candidates) - 1, self._options.runs or plan.QUERY_RUNS
         origins = (given, "of yours"), (self._rounds, "from a model")
         others = [f"{count} {origin}" for count, origin in origins if count]
-        theirs = f" So are the queries of {', '.join(self.neighbours)}." * bool(self.neighbours)
+        guarded = self._neighbours.count()
+        theirs = f" Other skills' queries, which the best must not take: {guarded}." * bool(guarded)
         return (
             f"Descriptions: {', '.join(['the current one', *others])}. Queries: {parts}, each run"
             f" × {times}.{theirs} Runs of the agent: up to {self.runs:,}."
@@ -143,7 +132,10 @@ class Tuner:
     def tokens(self) -> int:
         """Estimate the tokens that so many runs would send."""
         base = plan.request_tokens(self._side(self._candidates[0]), self._options)
-        return round(self.runs * fmean(plan.query_tokens(q, base) for q in self._suite.triggers))
+        mean = fmean(plan.query_tokens(query, base) for query in self._suite.triggers)
+        rivals = neighbours_of(self._workspace, self._skill)
+        proposal = proposer.proposal_tokens(self._skill, rivals, self.parts.training)
+        return round(self.runs * mean) + self._rounds * proposal
 
     def run(self, writer: object, progress: Callable[[], object]) -> Tuning:
         """Measure, propose and choose. `writer` is the model that proposes, if not the agent's."""
@@ -168,9 +160,8 @@ class Tuner:
             tuning.is_complete = True
         if not tuning.is_complete:
             tuning.notes.append("Stopped.")
-        elif tuning.best is not current and self._unguarded:
-            names = ", ".join(self._unguarded)
-            tuning.notes.append(f"Not guarded, as they overlap but have no trigger set: {names}.")
+        elif tuning.best is not current:
+            tuning.notes += self._neighbours.notes(tuning.best.description)
         return tuning
 
     def apply(self, tuning: Tuning) -> Change | None:
@@ -207,7 +198,7 @@ class Tuner:
                 text = _tidy(proposer.propose(self._proposer, self._skill, rivals, tried))
                 self._rewritten(text)
             except SkillError as error:
-                self._tuning.errors[f"A proposal was lost. {error.message}"] += 1
+                self._tuning.errors.append(f"A round gave no description. {error.message}")
                 continue
             if text not in (candidate.description for candidate in self._candidates):
                 self._candidates.append(Candidate(text, "model"))
@@ -217,27 +208,24 @@ class Tuner:
         current = self._candidates[0]
         better = (c for c in self._candidates if not c.refused and c.rank > current.rank)
         for candidate in sorted(better, key=lambda c: c.rank, reverse=True)[:MAX_FINALISTS]:
-            try:
-                self._meet_neighbours(candidate.description)
-            except SkillError as error:
-                candidate.refused = f"A neighbour's trigger set cannot be read. {error}"
-                continue
-            for name in self.neighbours:
-                for each in (current, candidate):
-                    if name not in each.neighbours:
-                        each.neighbours[name] = self._measure(each, name, self._neighbours[name])
-                candidate.refused = candidate.refused or self._harm(candidate, name)
+            for name, queries in self._neighbours.queries(candidate.description).items():
+                candidate.refused = candidate.refused or self._harm(candidate, name, queries)
             if not candidate.refused:
                 return candidate
         return current
 
-    def _harm(self, candidate: Candidate, name: str) -> str | None:
+    def _harm(self, candidate: Candidate, name: str, queries: list[Query]) -> str | None:
         """Say what a candidate takes from the neighbour `name`, or that this is not known."""
-        pairs = zip(self._candidates[0].neighbours[name], candidate.neighbours[name], strict=True)
-        for before, after in pairs:
+        current = self._candidates[0]
+        known = {each.query: each for each in current.neighbours.get(name, ())}
+        due = [query for query in queries if query.text not in known]
+        known |= {each.query: each for each in self._measure(current, name, due)}
+        current.neighbours[name] = list(known.values())
+        candidate.neighbours[name] = self._measure(candidate, name, queries)
+        for after in candidate.neighbours[name]:
             if after.passed is None:
                 return f"No run of {name}'s query {after.query!r} finished."
-            is_lost = before.passed is not False and not after.passed
+            is_lost = known[after.query].passed is not False and not after.passed
             if is_lost and self._skill.name in after.instead:
                 return f"It takes the query {after.query!r} from {name}."
         return None
@@ -255,7 +243,7 @@ class Tuner:
         jobs = [partial(make, index, number) for index in range(len(queries)) for number in numbers]
         if not self._runner.each(jobs, self._progress):
             raise KeyboardInterrupt
-        self._tuning.errors.update(t.error for runs in trials for t in runs if t.error)
+        self._tuning.errors += [t.error for runs in trials for t in runs if t.error]
         return [
             Triggering.of(query.text, query.should_trigger, runs, name, self._options.threshold)
             for query, runs in zip(queries, trials, strict=True)
@@ -275,18 +263,6 @@ class Tuner:
         if re.search(r"</?[A-Za-z][^<>]*>", description):
             raise SkillError("A description may hold no tag in angle brackets.")
         return manifest.with_description(self._skill, self._manifest.data, description)
-
-    def _meet_neighbours(self, description: str) -> None:
-        for skill in neighbours_of(self._workspace, replace(self._skill, description=description)):
-            if skill.name not in self._neighbours:
-                queries = read_suite(skill).triggers  # only those that it should get can be taken
-                self._neighbours[skill.name] = [each for each in queries if each.should_trigger]
-
-
-def neighbours_of(workspace: Workspace, skill: Skill) -> list[Skill]:
-    """The skills that `overlap` names, of those that the agent is offered."""
-    skills = {**workspace.agent_view().catalog(), skill.name: skill}
-    return [skills[pair.b] for pair in overlap(skills, skill.name)]
 
 
 def _tidy(description: str) -> str:
