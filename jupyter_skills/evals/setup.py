@@ -7,7 +7,7 @@ import inspect
 import json
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -21,6 +21,8 @@ from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.sources import paths
 
+_SETTINGS = ("temperature", "top_p", "top_k", "seed", "reasoning", "num_ctx", "num_predict")
+"""Not every model's class names these among the parameters that identify it."""
 _log = logging.getLogger(__name__)
 
 
@@ -105,7 +107,7 @@ def _versions(skill: Skill, names: Iterable[str]) -> dict[str, str]:
 
 def _settings(model: BaseChatModel) -> str:
     """What shapes a model's replies, such as its temperature."""
-    given: Mapping[str, Any] = model._identifying_params
+    given = {name: getattr(model, name, None) for name in _SETTINGS} | {**model._identifying_params}
     shaping = {k: v for k, v in given.items() if not re.search("model$|name|timeout|retries", k)}
     return json.dumps(shaping, sort_keys=True, default=lambda value: type(value).__name__)
 
