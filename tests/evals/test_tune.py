@@ -55,6 +55,23 @@ def test_the_proposer_sees_only_training_and_the_figure_is_from_a_third_part(ws,
     assert (ws.find("notes").description, len(ws.model.requests)) == (BETTER, asked)
 
 
+def test_failures_reach_the_proposer_wherever_the_split_put_them(ws, root):
+    entries = trigger_set(4)
+    parts = split([Query(each["query"], each["should_trigger"]) for each in entries], trains=True)
+    hard = [query.text for query in parts.validation if query.should_trigger]
+    write(root, {"personal/notes/evals/triggers.json": json.dumps(entries)})
+
+    def agent(prompt, system):
+        is_taken = "minutes" in prompt and (prompt not in hard or BETTER in system)
+        return read(NOTES) if is_taken else "No."
+
+    ws.model = model(agent, proposer=json.dumps({"description": BETTER}))
+    assert verb(ws, "tune notes --runs 1 --apply").json()["best"]["description"] == BETTER
+    [sent] = [m[-1].text for m in ws.model.requests if "Write a better" in m[0].text]
+    assert [query in sent for query in hard] == [True, False]
+    assert "fails no training query" in verb(ws, "tune notes --runs 1").text()
+
+
 def test_with_few_queries_the_figure_is_said_to_be_optimistic(ws):
     result = tune(ws, f"--candidate 'Keeps minutes, weather.' '{BETTER}' --apply")
     assert [c["origin"] for c in result.json()["candidates"]] == ["current", "given", "given"]

@@ -1,6 +1,6 @@
 """Splits a trigger set into the parts for training, validation and the final test."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from jupyter_skills.errors import SkillError
@@ -35,3 +35,16 @@ def split(queries: Sequence[Query], *, trains: bool) -> Parts:
         for place, query in enumerate(kind):
             hands[place % len(hands)].append(query)
     return parts
+
+
+def with_failures_to_learn_from(parts: Parts, passed: Mapping[str, bool | None]) -> Parts:
+    """If only validation queries fail, swap half of those for training queries of their kind."""
+    if any(passed[query.text] is False for query in parts.training):
+        return parts
+    training, validation = list(parts.training), list(parts.validation)
+    spare = [query for query in training if passed[query.text]]
+    for failing in [query for query in validation if passed[query.text] is False][::2]:
+        if other := next((q for q in spare if q.should_trigger == failing.should_trigger), None):
+            spare.remove(other)
+            training[training.index(other)], validation[validation.index(failing)] = failing, other
+    return Parts(training, validation, parts.test)

@@ -20,7 +20,7 @@ from jupyter_skills.evals.suite import Query, Suite
 from jupyter_skills.evals.trials import TrialRunner
 from jupyter_skills.evals.tuning import proposer
 from jupyter_skills.evals.tuning.neighbours import Neighbours, neighbours_of
-from jupyter_skills.evals.tuning.parts import split
+from jupyter_skills.evals.tuning.parts import split, with_failures_to_learn_from
 from jupyter_skills.skill.fields import MAX_LENGTHS
 from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import Skill
@@ -151,6 +151,7 @@ class Tuner:
             self._try(current)
             if current.refused:
                 return tuning
+            self._deal_again(current)
             for candidate in self._candidates[1:]:
                 self._try(candidate)
             self._propose()
@@ -186,12 +187,23 @@ class Tuner:
         if any(each.passed is None for each in candidate.validation):
             candidate.refused = "No run of one of the validation queries finished."
 
+    def _deal_again(self, current: Candidate) -> None:
+        results = {each.query: each for each in (*current.training, *current.validation)}
+        passed = {query: each.passed for query, each in results.items()}
+        self.parts = with_failures_to_learn_from(self.parts, passed)
+        current.training = [results[query.text] for query in self.parts.training]
+        current.validation = [results[query.text] for query in self.parts.validation]
+
     def _propose(self) -> None:
-        """The proposer is told nothing that depends on the validation part or the test."""
+        """The proposer is told nothing of the queries in the validation part or the test."""
         for _ in range(self._rounds):
             tried = [(c.description, c.training) for c in self._candidates if c.training]
             if any(all(each.passed is not False for each in results) for _, results in tried):
-                self._tuning.notes.append("No training query fails any more, so proposing ended.")
+                note = "One description passes every training query, so no more were proposed."
+                if all(each.passed is not False for each in tried[0][1]):
+                    note = "The current description fails no training query, so none was proposed."
+                    note += " Add queries on which the agent chooses wrongly."
+                self._tuning.notes.append(note)
                 return
             rivals = neighbours_of(self._workspace, self._skill)
             try:
