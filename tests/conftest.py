@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from jupyter_skills import Workspace
@@ -8,6 +10,11 @@ pytest_plugins = [
     "tests.support.postgres",
     "tests.support.sources",
 ]
+
+
+def pytest_configure():
+    # A shell's background job ignores interrupts, and several tests press the stop button.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
