@@ -96,6 +96,6 @@ def _read_fields(
         raise _Unloadable(first_line, "yaml-syntax", message)
     for line, refused in repaired.items():
         stock = _DROPS if refused else "Stock Deep Agents takes it for a list or a mapping."
-        message = f"This value has `: ` or another mark of YAML. {stock} Put it in quotes."
+        message = f"This value has `: ` or other YAML syntax. {stock} Put it in quotes."
         problems.append(Problem(home.locate(), line, "unquoted-value", "warning", message))
     return Fields(document, header, home, problems)

@@ -212,7 +212,7 @@ def test_an_eval_says_its_cost_first(lab, root):
     assert not (root / ".jupyter-skills/evals").exists()
     button(page, "Start").click()
     expect(button(page, "Iteration 1")).to_be_visible()
-    expect(page.get_by_text("Does the agent take tide?")).to_have_count(1)
+    expect(page.get_by_text("Does the agent use tide?")).to_have_count(1)
     check(lab, "eval")
 
     button(page, "Tune Description…").click()

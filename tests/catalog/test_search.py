@@ -55,7 +55,7 @@ def test_the_verb_says_what_matched_and_that_no_model_chose(cli):
     [best] = cli("match low harbour tides -n 1 --json")["matches"]
     assert (best["name"], best["words"]) == ("ebb", ["low", "tides", "harbours"])
     assert "word match, not a model's choice" in cli("match tides")
-    assert "No skill has a word" in cli("match zebra")
+    assert "No skill matches any word" in cli("match zebra")
     assert "1,000 different words" in cli(f"match {' '.join(map(str, range(1001)))}", 1)
 
 

@@ -50,13 +50,13 @@ class Evaluated(report.EvalReport):
     def _triggers(self) -> Iterator[Block]:
         results, score = self.results, self.results.trigger_score
         assert score
-        yield Heading(f"Does the agent take {results.skill}?")
+        yield Heading(f"Does the agent use {results.skill}?")
         bars = [
             Bar("Trigger score (F1)", score.f1),
-            Bar("Precision", score.precision, "wanted, when it was taken"),
-            Bar("Recall", score.recall, "taken, when it was wanted"),
+            Bar("Precision", score.precision, "how often a trigger was correct"),
+            Bar("Recall", score.recall, "how often it triggered when it should"),
         ]
-        head = ["Verdict", "Query", "Should trigger", "Triggered", "Took instead"]
+        head = ["Verdict", "Query", "Should trigger", "Triggered", "Used instead"]
         rows = [_trigger_row(trigger) for trigger in results.triggers]
         if results.baseline_triggers:
             yield Chart([*bars, Bar(f"Gain over {results.baseline}", results.trigger_gain)])

@@ -97,8 +97,8 @@ class Tuned(report.EvalReport):
         source = "These figures are from queries that had no part in the choice."
         if tuning.is_optimistic:
             source = (
-                "These figures are optimistic, as the choice was made on the same queries. From"
-                f" {QUERIES_FOR_A_TEST} queries up, a part is held back for them."
+                "These figures are optimistic, as the same queries chose the description. With"
+                f" {QUERIES_FOR_A_TEST} or more queries, some are kept for a separate test."
             )
         yield Lines([report.verdict(tuning.gain, "query", "queries"), source])
 

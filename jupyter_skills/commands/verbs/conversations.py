@@ -1,4 +1,4 @@
-"""List your conversations with the agent, or delete those that are over."""
+"""List your conversations with the agent, or delete finished ones."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass

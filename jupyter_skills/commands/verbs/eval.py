@@ -1,4 +1,4 @@
-"""Measure on the real agent whether a skill is taken when it should be, and whether it helps.
+"""Measure on the real agent whether a skill triggers when it should, and whether it helps.
 
 It runs the trigger sets and the cases in the skill's evals/, and keeps the results as an iteration.
 What a run writes is thrown away. This calls the model, so `--dry-run` first says what it will cost.

@@ -16,7 +16,7 @@ def run(workspace: Workspace, args: Namespace) -> Changes:
     if args.limit < 1:
         raise UsageError("--limit must be at least 1.")
     changes = workspace.history(args.about, args.limit)
-    message = "Newest first. `restore ID` puts back what a change replaced."
+    message = "Newest first. `restore ID` undoes a change."
     if not changes:
         message = "The history holds no such change."
     if changes.problems or any(gap.code == "renamed-source" for gap in workspace.gaps):

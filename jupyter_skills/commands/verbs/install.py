@@ -16,7 +16,7 @@ MAX_CHECKED = 10
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("origin", nargs="?", help="OWNER/REPO, a URL, an archive or a folder")
-    parser.add_argument("--source", help="default: the last source that the rules allow writes to")
+    parser.add_argument("--source", help="default: the last source that you may write to")
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--all", action="store_true", help="take every skill")
     which.add_argument(

@@ -50,7 +50,7 @@ def run(workspace: Workspace, args: Namespace) -> Matches:
             skill.model_invocable and workspace.can("read", skill.manifest_path).mode != "deny"
         )
         rows.append(MatchRow(found.name, found.score, found.words, skill.description, offered))
-    note = "This is a word match, not a model's choice. `eval` measures what a model takes."
+    note = "This is a word match, not a model's choice. `eval` measures what a model chooses."
     if not rows:
-        note = f"No skill has a word of this request. {note}"
+        note = f"No skill matches any word of this request. {note}"
     return Matches(rows, (note * bool(skills) + omissions(skills)).strip())

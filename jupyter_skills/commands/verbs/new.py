@@ -55,7 +55,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FUNCTION",
         help="in a cell: the kernel's functions that become its entrypoint",
     )
-    parser.add_argument("--source", help="default: the last source that the rules allow writes to")
+    parser.add_argument("--source", help="default: the last source that you may write to")
     parser.add_argument("--description", help="what it does, and when an agent should use it")
 
 

@@ -1,4 +1,4 @@
-"""Replace the shared copy of a skill with yours, whole, whatever the rules say.
+"""Replace the whole shared copy of a skill with yours. Permission rules do not apply.
 
 Given a source or a folder of skills, it publishes each: that is how skills get into a store.
 """
@@ -62,7 +62,7 @@ class Publishing(Proposal):
         from jupyter_skills.distribution.transfer import publish
 
         if not self.copies:
-            return Changes("There is nothing to publish: the two are the same.", [])
+            return Changes("Nothing to publish: the target already has this version.", [])
         message = f"Published to {self._paths}. Your copy stays as it is."
         return Changes.of(message, publish(self.copies, force=force), removed=self._gone)
 

@@ -1,4 +1,4 @@
-"""End a request with nothing written."""
+"""Reject a request. Nothing is written."""
 
 from argparse import ArgumentParser, Namespace
 

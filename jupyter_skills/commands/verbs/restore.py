@@ -1,4 +1,4 @@
-"""Undo a change, or the last act on a skill or a path. It brings back a deleted skill."""
+"""Undo a change, or the latest changes to a skill or a path. It can restore a deleted skill."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from jupyter_skills.workspace import Workspace
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("which", help="a change's id; or a skill or a path, for its last act")
+    parser.add_argument("which", help="a change's id, or a skill or a path")
     parser.add_argument("--dry-run", action="store_true", help="only show the difference")
     parser.add_argument("--force", action="store_true", help="go on where work would be lost")
 

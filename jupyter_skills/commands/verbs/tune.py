@@ -1,4 +1,4 @@
-"""Find a description under which the agent takes a skill when it should, and only then.
+"""Find a description that triggers a skill when it should, and only then.
 
 It tries your candidates, or those that a model proposes, on the skill's trigger set. With no
 trigger set, it drafts one. It first says what it will cost, and changes nothing without `--apply`.

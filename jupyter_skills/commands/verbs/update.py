@@ -1,4 +1,4 @@
-"""Bring installed skills up to their origins, or a fork up to its original, and show the diff.
+"""Update installed skills from their origins, or a fork from its original, and show the diff.
 
 Local edits are kept. If one conflicts, nothing is changed. New Python is not trusted.
 """

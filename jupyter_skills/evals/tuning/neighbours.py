@@ -75,7 +75,11 @@ class Neighbours:
         }
         left = len(self._further) - MAX_FURTHER_QUERIES
         untried = [f"Less similar queries of other skills, which were not run: {left:,}."]
-        named = [f"Not guarded, as {why}: {names}." for why, names in notes.items() if names]
+        named = [
+            f"Some skills were not tested, as {why}: {names}."
+            for why, names in notes.items()
+            if names
+        ]
         return named + untried * (left > 0)
 
     def _overlapping(self, description: str) -> list[str]:

@@ -26,7 +26,10 @@ def split(queries: Sequence[Query], *, trains: bool) -> Parts:
     wanted, unwanted = ([q for q in ordered if q.should_trigger == s] for s in (True, False))
     if len(wanted) < 1 + trains or len(unwanted) < 1 + trains:
         message = f"Tuning needs at least {1 + trains} of each kind of query: those that should"
-        raise SkillError(f"{message} trigger the skill, and near misses that should not.")
+        raise SkillError(
+            f"{message} trigger the skill, and near misses that should not."
+            " Add them to the skill's evals/triggers.json."
+        )
     parts = Parts([], [], [])
     training = parts.training if trains else parts.validation
     has_test = len(queries) >= QUERIES_FOR_A_TEST and min(len(wanted), len(unwanted)) >= 3

@@ -1,4 +1,4 @@
-"""Go on with the agent's runs that paused for requests which are now settled."""
+"""Continue the agent's paused runs whose requests have all been answered."""
 
 from argparse import Namespace
 from functools import partial
