@@ -25,8 +25,9 @@ OLLAMA_CONTEXT = 32_768
 
 _EXAMPLE = "anthropic:claude-sonnet-4-6"
 NO_MODEL = (
-    f'No model is set. Set `current_workspace().model = "{_EXAMPLE}"`, or `model` in skills.yaml.'
-    " To do without a key, use `jupyter_skills.testing.ScriptedModel`."
+    f"No model is set. Add `model: {_EXAMPLE}` to skills.yaml. In a notebook you can also set"
+    " `current_workspace().model`, to a name or to a `jupyter_skills.testing.ScriptedModel`, which"
+    " needs no key."
 )
 _NAME, _TIMEOUT = "jupyter_skills_model", "jupyter_skills_timeout"
 _RETRIED_HERE = "jupyter_skills_retried_here"

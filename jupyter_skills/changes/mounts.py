@@ -64,7 +64,8 @@ class Mounts:
         name = name.removeprefix(f"{SKILLS}/").rstrip("/")
         if name not in self._sources:
             hint = did_you_mean(name, self._sources) or f" There are: {', '.join(self._sources)}."
-            raise NotFoundError(f"There is no source {name!r}.{hint}")
+            way = "Sources are set in skills.yaml, which `init` writes."
+            raise NotFoundError(f"There is no source {name!r}.{hint} {way}")
         return self._sources[name]
 
     def decider(self, operation: Operation) -> Callable[[str], Decision]:

@@ -133,7 +133,7 @@ class Fields:
             )
             self._report(("name",), "missing-name", f"{message} Add `name: {folder}`.")
             return folder
-        stock = "Stock Deep Agents loads it, and other tools may refuse it."
+        stock = "Stock Deep Agents allows this name, and other tools may refuse it."
         if not is_valid_name(name):
             message = "A name is at most 64 lower-case letters, digits and single hyphens."
             self._report(("name",), "name-format", f"{message} {stock} Rename {name!r}.")

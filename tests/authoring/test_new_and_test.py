@@ -128,3 +128,10 @@ def test_an_agents_tests_need_trust(root, ws, cli, name):
 def test_a_skill_with_no_tests_says_where_to_put_them(root, cli):
     make_skill(root / "skills", "tide")
     assert "Put a test_*.py" in cli("test tide", 1)
+
+
+def test_new_names_a_workspace_that_is_above_this_folder(root, cli, monkeypatch):
+    assert "workspace" not in cli("new here")
+    (root / "notes").mkdir()
+    monkeypatch.chdir(root / "notes")
+    assert f"skills/above, in the workspace {root}." in cli("new above")

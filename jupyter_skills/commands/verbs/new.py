@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
+from pathlib import Path
 
 from jupyter_skills.authoring.new import TEMPLATES, create
 from jupyter_skills.authoring.placing import shadowing_note
@@ -67,8 +68,9 @@ def run(workspace: Workspace, args: Namespace) -> NewSkill:
 
 
 def made(workspace: Workspace, skill: Skill, declared: list[str], omitted: list[str]) -> NewSkill:
-    message = (
-        f"Made {skill.name} in {skill.home.location}. {shadowing_note(workspace, skill)}".strip()
-    )
+    where = skill.home.location
+    if workspace.root != Path.cwd().resolve():
+        where += f", in the workspace {workspace.root}"
+    message = f"Made {skill.name} in {where}. {shadowing_note(workspace, skill)}".strip()
     files = list(skill.files.fingerprints())
     return NewSkill(message, skill.name, skill.path, skill.manifest_path, files, declared, omitted)
