@@ -4,20 +4,22 @@ import { EditorView } from '@codemirror/view';
 
 import { IDraftProblem } from '../protocol';
 
-/** A problem of the text `doc` as CodeMirror takes it. Its fix does nothing to any other text. */
+/**
+ * A problem of the text `doc` as CodeMirror takes it. Its fix does nothing to any other text.
+ * A file that cannot be written has no `apply`.
+ */
 export function diagnose(
   { line, code, severity, message, fixed }: IDraftProblem,
   doc: Text,
-  isWritable: boolean
+  apply: ((changes: ChangeSpec) => void) | null
 ): Diagnostic {
   const { from, to, text } = doc.line(Math.min(line, doc.lines));
   const fix = (view: EditorView) => {
     if (fixed !== null && view.state.doc === doc) {
-      const changes = difference(doc.toString(), fixed);
-      view.dispatch({ changes, userEvent: 'input.fix' });
+      apply?.(difference(doc.toString(), fixed));
     }
   };
-  const isFixable = fixed !== null && isWritable;
+  const isFixable = fixed !== null && apply !== null;
   return {
     from: from + Math.max(text.search(/[^ \t]/), 0),
     to,

@@ -3,6 +3,7 @@ import {
   openLintPanel,
   setDiagnostics
 } from '@codemirror/lint';
+import { ChangeSpec } from '@codemirror/state';
 import { EditorView, keymap } from '@codemirror/view';
 import { CodeMirrorEditor } from '@jupyterlab/codemirror';
 import { Signal } from '@lumino/signaling';
@@ -149,11 +150,23 @@ export class Linter {
       this._widget.addClass('jp-Skills-checked');
       const { state } = this._view;
       const isWritable = Boolean(this._file.context.contentsModel?.writable);
-      const all = problems.map(each => diagnose(each, state.doc, isWritable));
+      const all = problems.map(each =>
+        diagnose(each, state.doc, isWritable ? this._fix : null)
+      );
       this._view.dispatch(setDiagnostics(state, all));
     }
     this._hasProblems = problems.length > 0;
   }
+
+  /** A fix is an undo step of its own. JupyterLab would join it to the typing around it. */
+  private readonly _fix = (changes: ChangeSpec): void => {
+    const { undoManager } = this._file.context.model.sharedModel as {
+      undoManager?: { stopCapturing(): void };
+    };
+    undoManager?.stopCapturing();
+    this._view.dispatch({ changes, userEvent: 'input.fix' });
+    undoManager?.stopCapturing();
+  };
 
   private _closeList(): void {
     const hadFocus = this._view.dom.contains(document.activeElement);
