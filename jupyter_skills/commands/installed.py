@@ -30,6 +30,8 @@ class InstalledSkill:
     scripts: list[str]
     """The code that arrived."""
     replaced: list[str]
+    merged: list[str]
+    """Files that have both local edits and the origin's changes."""
     removed: list[str]
     kept: list[str]
     """Local edits and evals that stay."""
@@ -38,6 +40,7 @@ class InstalledSkill:
     @classmethod
     def of(cls, step: "InstallStep") -> "InstalledSkill":
         gone = [name for name in step.changed if name in step.current]
+        merged = [name for name in gone if name in step.files and name in step.kept]
         return cls(
             name=step.name,
             path=step.slot.path,
@@ -47,16 +50,18 @@ class InstalledSkill:
             is_changed=bool(step.changed),
             files=sorted(step.files),
             scripts=step.scripts,
-            replaced=[name for name in gone if name in step.files],
+            replaced=[name for name in gone if name in step.files and name not in merged],
+            merged=merged,
             removed=[name for name in gone if name not in step.files],
-            kept=list(step.kept),
+            kept=[name for name in step.kept if name not in merged],
             ignored=list(step.ignored),
         )
 
     @property
     def details(self) -> list[tuple[str, list[str]]]:
-        lists = {"Scripts": self.scripts, "Replaced": self.replaced, "Removed": self.removed}
-        lists |= {"Kept as you have it": self.kept, "Left out, as git ignores it": self.ignored}
+        lists = {"Scripts": self.scripts, "Replaced": self.replaced, "Merged": self.merged}
+        lists |= {"Removed": self.removed, "Kept as you have it": self.kept}
+        lists |= {"Left out, as git ignores it": self.ignored}
         return [(label, names) for label, names in lists.items() if names]
 
 
@@ -83,10 +88,11 @@ class Installation(Result):
         ids = [] if dry_run else [change.id for change in plan.apply(trust=trust)]
         skills = [InstalledSkill.of(step) for step in plan.steps]
         notes = list(plan.notes)
-        if not dry_run and not trust and any(skill.scripts for skill in skills):
-            note = "None of the scripts has run. Their Python stays in the sandbox until you"
-            notes.append(f"{note} have read it with `trust NAME`.")
-        if ids and any(skill.replaced or skill.removed for skill in skills):
+        if not dry_run and not trust and (coded := [s.name for s in skills if s.scripts]):
+            note = "None of the scripts has run. Their Python stays in the sandbox until you have"
+            which = " for one of these skills" * (len(coded) > 1)
+            notes.append(f"{note} read and trusted it. `trust {coded[0]}` does that{which}.")
+        if ids and any(skill.replaced or skill.merged or skill.removed for skill in skills):
             notes.append(f"{' and '.join(f'`restore {id}`' for id in ids)} undoes this.")
         left = [str(error) for error in plan.left]
         shown = (

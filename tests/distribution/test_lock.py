@@ -141,7 +141,8 @@ def test_update_shows_the_diff_and_keeps_local_edits(ws, root, cli, repository, 
     assert "Theirs." not in ws.read(f"{top}/steps.md")
     said = cli("update tide --json")
     assert "+B = 1" in said["diff"]
-    assert (said["kept"], said["removed"]) == (["evals/evals.json", "steps.md"], ["old.md"])
+    assert (said["kept"], said["removed"]) == (["evals/evals.json"], ["old.md"])
+    assert (said["merged"], said["replaced"]) == (["steps.md"], [])
     assert ws.read(f"{top}/steps.md") == theirs["tide/steps.md"].replace("Step 1.", "Mine.")
     assert "2 skills are up to date" in cli("update")
     assert [entry.commit for entry in read_lock(root).values()] == [second, first]
@@ -241,7 +242,7 @@ def test_python_that_arrives_is_unseen_until_it_is_trusted(ws, cli, repository, 
         return [file.name for file in ws.trust.unseen(ws.skills["tide"])]
 
     repository.commit(SEA)
-    assert "`trust NAME`" in cli(f"install acme/sea --all --source {source}")
+    assert "`trust tide`" in cli(f"install acme/sea --all --source {source}")
     assert unseen() == ["a.py"]
     cli("install --trust")
     assert unseen() == []

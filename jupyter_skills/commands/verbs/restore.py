@@ -41,6 +41,9 @@ class Restoring(Proposal):
 
     def preview(self) -> Preview:
         plan, top = self.plan, self.plan.source.path
+        if not self.is_needed:
+            message = f"Nothing to undo: {plan.path} is already as this restore would leave it."
+            return Preview.of(message, "", [])
         message = f"This would restore {self._subject()}"
         message += naming("With `--force`, it would overwrite later work in", plan.overwritten)
         edits = [edit for edit in plan.edits if edit.before != edit.after]
