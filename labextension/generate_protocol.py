@@ -31,6 +31,7 @@ class TypeScriptModule:
         calls = [self._call(*each) for each in sorted(registry.handlers().items())]
         self.spell(protocol.State)
         self.spell(protocol.RunMark)
+        self.spell(protocol.RequestMark)
         sections = [
             HEADER,
             "\n".join(f"export const {k} = {json.dumps(v)};" for k, v in constants.items()),

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
@@ -20,7 +20,7 @@ from jupyter_skills.commands.result import Message
 from jupyter_skills.commands.traces import Traces
 from jupyter_skills.errors import Problem, SkillError
 from jupyter_skills.notebook.sidebar.context.costs import RequestLog
-from jupyter_skills.notebook.sidebar.protocol import RUN_KEY, RunMark
+from jupyter_skills.notebook.sidebar.protocol import RUN_KEY, RUN_MOVED, RunMark
 from jupyter_skills.workspace import Workspace
 
 MAX_REDRAWN = 10
@@ -87,12 +87,18 @@ class KernelRuns:
                     self._draw(left, left.trace, note)
 
     def resume(self, workspace: Workspace, trace: Trace) -> Trace:
-        """Go on with a run in the current cell, and in its own too if this kernel began it."""
+        """Go on with a run in the current cell. The cell in which it paused then says so."""
         with self._my_turn():
-            run = self._paused.pop(trace.conversation, None) or CellRun(workspace)
+            left = self._paused.pop(trace.conversation, None)
+            run = replace(left or CellRun(workspace), output=DisplayHandle(), began=time.time())
             run.trace, run.cell = None, contextvars.copy_context()
             run.cell_id, run.is_resumed = self._current_cell(), True
-            resumed = self._follow(run, partial(workspace.agents.resume, trace.conversation))
+            try:
+                resumed = self._follow(run, partial(workspace.agents.resume, trace.conversation))
+            finally:
+                if left and run.trace:
+                    left.trace = None
+                    left.output.update(Message(RUN_MOVED))
             workspace.agents.current.setdefault(trace.agent, trace.conversation)
             return resumed
 

@@ -4,7 +4,7 @@ import {
   JupyterFrontEndPlugin
 } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
-import { INotebookTracker } from '@jupyterlab/notebook';
+import { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 
 import { Actions, IActions } from './actions';
 import { addCommands } from './commands';
@@ -15,6 +15,7 @@ import { IKernelLinks, KernelLinks } from './links';
 import { ISidebarModel, SidebarModel } from './model';
 import pagePlugins from './page';
 import { SkillsPanel } from './panel';
+import { followRequestCards } from './request-cards';
 import { reconnectRunOutputs } from './runs';
 
 const model: JupyterFrontEndPlugin<SidebarModel> = {
@@ -61,12 +62,21 @@ const sidebar: JupyterFrontEndPlugin<void> = {
 
 const runs: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-skills:runs',
-  description: "Keeps drawing an agent's run in its cell after a reload.",
+  description:
+    "Keeps an agent's run and its requests up to date in their cell, after a reload or a restart.",
   autoStart: true,
-  requires: [INotebookTracker],
-  activate: (_: JupyterFrontEnd, notebooks: INotebookTracker) => {
-    notebooks.forEach(reconnectRunOutputs);
-    notebooks.widgetAdded.connect((_, panel) => reconnectRunOutputs(panel));
+  requires: [INotebookTracker, IKernelLinks],
+  activate: (
+    _: JupyterFrontEnd,
+    notebooks: INotebookTracker,
+    links: KernelLinks
+  ) => {
+    const follow = (panel: NotebookPanel) => {
+      reconnectRunOutputs(panel);
+      followRequestCards(panel, links);
+    };
+    notebooks.forEach(follow);
+    notebooks.widgetAdded.connect((_, panel) => follow(panel));
   }
 };
 

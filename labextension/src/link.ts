@@ -1,13 +1,15 @@
 import { PageConfig } from '@jupyterlab/coreutils';
-import { Kernel, KernelMessage } from '@jupyterlab/services';
+import { Kernel, KernelAPI, KernelMessage } from '@jupyterlab/services';
 import { JSONObject, PromiseDelegate, UUID } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
 
+import { JobWatch, progressOf } from './jobs';
 import {
   COMM_TARGET,
   FromKernel,
   ICallProgress,
   ICalls,
+  IJob,
   ISkillRow,
   IState,
   IUpdateMessage,
@@ -46,9 +48,8 @@ export class KernelError extends Error {
 export class KernelLink {
   phase: Phase = 'connecting';
   state: IState | null = null;
-  /** Whether calls have to wait, because the kernel has been at work for a while. */
-  busy = false;
   readonly changed = new Signal<this, void>(this);
+  readonly jobs = new JobWatch(() => this.changed.emit());
 
   constructor(readonly kernel: Kernel.IKernelConnection) {
     kernel.iopubMessage.connect((_, message) => this._onMessage(message));
@@ -63,11 +64,18 @@ export class KernelLink {
     void this.connect();
   }
 
+  /** Whether calls have to wait, because the kernel has been at work for a while. */
+  get busy(): boolean {
+    return this._wasSeenBusy || this._wasFoundBusy;
+  }
+
   /** Join the kernel's comm, or open it, and ask for the whole state. */
   async connect(): Promise<void> {
     const attempt = ++this._attempt;
     // If the kernel goes away meanwhile, its successor's first message brings us back here.
-    const open = await findComm(this.kernel).catch(() => undefined);
+    const open = await this._awaitFree(findComm(this.kernel)).catch(
+      () => undefined
+    );
     if (open === undefined || attempt !== this._attempt) {
       return;
     }
@@ -85,7 +93,7 @@ export class KernelLink {
   async call<M extends keyof ICalls>(
     method: M,
     params: Parameters<ICalls[M]>[0],
-    onProgress?: (progress: ICallProgress) => void
+    follower?: { job: IJob; onProgress: (progress: ICallProgress) => void }
   ): Promise<ReturnType<ICalls[M]>> {
     if (!this.state) {
       throw new Error('The sidebar is not connected to a kernel.');
@@ -93,7 +101,7 @@ export class KernelLink {
     const call = UUID.uuid4();
     const reply = new PromiseDelegate<unknown>();
     this._replies.set(call, reply);
-    this._followers.set(call, onProgress);
+    this._followers.set(call, follower?.onProgress);
     const workspace = this.state.workspace.id;
     const unanswered = () =>
       reply.reject(new Error('The kernel did not answer. Try again.'));
@@ -103,13 +111,40 @@ export class KernelLink {
       workspace,
       method,
       params,
-      reports: onProgress !== undefined
+      job: follower?.job ?? null
     }).then(unanswered, unanswered);
     try {
       return (await reply.promise) as ReturnType<ICalls[M]>;
     } finally {
       this._replies.delete(call);
       this._followers.delete(call);
+    }
+  }
+
+  /** A page that comes in the middle of a cell gets no status message, so it asks the server. */
+  private async _awaitFree<T>(answer: Promise<T>): Promise<T> {
+    let isWaiting = true;
+    const note = (isBusy: boolean) => {
+      if (isBusy !== this._wasFoundBusy) {
+        this._wasFoundBusy = isBusy;
+        this.changed.emit();
+      }
+    };
+    const { id, serverSettings } = this.kernel;
+    const timer = window.setInterval(() => {
+      if (!this._wasFoundBusy && this.kernel.connectionStatus === 'connected') {
+        KernelAPI.getKernelModel(id, serverSettings).then(
+          model => isWaiting && note(model?.execution_state === 'busy'),
+          error => console.warn('The kernel’s state is not known.', error)
+        );
+      }
+    }, BUSY_AFTER_MS);
+    try {
+      return await answer;
+    } finally {
+      isWaiting = false;
+      window.clearInterval(timer);
+      note(false);
     }
   }
 
@@ -135,6 +170,14 @@ export class KernelLink {
   private _onMessage(message: KernelMessage.IIOPubMessage): void {
     this._noteSender(message);
     const content = message.content as { comm_id?: string; data?: unknown };
+    const progress = progressOf(message);
+    if (progress) {
+      this._followers.get(progress.call)?.(progress.progress);
+      return this.jobs.note(progress);
+    }
+    if (KernelMessage.isCommMsgMsg(message)) {
+      this.jobs.end(content.data as FromKernel);
+    }
     if (content.comm_id !== this._commId) {
       return;
     }
@@ -166,8 +209,6 @@ export class KernelLink {
 
   private _receive(message: FromKernel): void {
     switch (message.kind) {
-      case 'progress':
-        return this._followers.get(message.call)?.(message.progress);
       case 'reply':
         return this._replies.get(message.call)?.resolve(message.result);
       case 'failure':
@@ -191,15 +232,15 @@ export class KernelLink {
     const { status } = this.kernel;
     if (status === 'busy') {
       this._busyTimer ??= window.setTimeout(() => {
-        this.busy = true;
+        this._wasSeenBusy = true;
         this.changed.emit();
       }, BUSY_AFTER_MS);
       return;
     }
     window.clearTimeout(this._busyTimer);
     this._busyTimer = undefined;
-    if (this.busy) {
-      this.busy = false;
+    if (this._wasSeenBusy) {
+      this._wasSeenBusy = false;
       this.changed.emit();
     }
     if (status === 'restarting' || status === 'autorestarting') {
@@ -214,6 +255,8 @@ export class KernelLink {
     this._commId = '';
     this.phase = phase;
     this.state = null;
+    this._wasFoundBusy = false;
+    this.jobs.forget();
     for (const reply of this._replies.values()) {
       reply.reject(new Error('The kernel stopped before it answered.'));
     }
@@ -230,6 +273,8 @@ export class KernelLink {
   >();
   private _process = '';
   private _replies = new Map<string, PromiseDelegate<unknown>>();
+  private _wasFoundBusy = false;
+  private _wasSeenBusy = false;
 }
 
 /** Rows that an update does not name stay the same objects, and so are not drawn again. */

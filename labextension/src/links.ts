@@ -3,6 +3,7 @@ import { Kernel } from '@jupyterlab/services';
 import { Token } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
 
+import { progressOf } from './jobs';
 import { findComm, KernelLink } from './link';
 
 export const IKernelLinks = new Token<KernelLinks>(
@@ -76,6 +77,10 @@ export class KernelLinks {
     for (const model of running) {
       if (!linked.has(model.id)) {
         const kernel = this._kernels.connectTo({ model, handleComms: false });
+        // A kernel that is at a job answers nothing, but it keeps saying so.
+        kernel.iopubMessage.connect(
+          (_, message) => progressOf(message) && this.to(kernel)
+        );
         findComm(kernel).then(
           open => (open ? this.to(kernel) : kernel.dispose()),
           () => kernel.dispose()

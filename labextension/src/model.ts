@@ -3,6 +3,7 @@ import { VDomModel } from '@jupyterlab/ui-components';
 import { Token } from '@lumino/coreutils';
 
 import { FrontNotebook } from './front';
+import { IWatchedJob } from './jobs';
 import { KernelLink, Phase } from './link';
 import { KernelLinks } from './links';
 import { ICalls, IState, IWorkspaceFacts } from './protocol';
@@ -46,6 +47,15 @@ export class SidebarModel extends VDomModel {
 
   get busy(): boolean {
     return this._link?.busy ?? false;
+  }
+
+  /** The long call that the kernel is at, if it is at one. */
+  get job(): IWatchedJob | null {
+    return this._link?.jobs.current ?? null;
+  }
+
+  async interrupt(): Promise<void> {
+    await this._link?.kernel.interrupt();
   }
 
   /** The agent whose context is shown. */

@@ -1,9 +1,11 @@
 // Generated from the Python types by `npm run protocol`. Do not edit.
 
 export const COMM_TARGET = "jupyter-skills";
-export const PROTOCOL = 3;
+export const PROTOCOL = 4;
 export const MAX_EDIT_BYTES = 1048576;
 export const RUN_KEY = "jupyter_skills_run";
+export const REQUEST_KEY = "jupyter_skills_request";
+export const RUN_MOVED = "This run paused here. It went on in the cell that ran %skills resume.";
 
 export type ToKernel = IHelloMessage | ICallMessage;
 
@@ -28,6 +30,8 @@ export interface ICalls {
   declare_packages(params: { path: string }): ICard;
   /** Delete the version `expected` of a file. The history keeps it. */
   delete_file(params: { path: string; expected: string }): void;
+  /** Forget a skill's last tuning. */
+  discard_tuning(params: { path: string }): void;
   /** Forget a proposal. */
   dismiss(params: { id: string }): void;
   /** Give an iteration, or what changed from the iteration `against` to it. */
@@ -44,6 +48,8 @@ export interface ICalls {
   import_line(params: { path: string }): string | null;
   /** Give the last run of a skill's tests in this kernel. */
   last_tests(params: { path: string }): ICard | null;
+  /** Give a skill's last tuning in this kernel, unless it has been saved or discarded. */
+  last_tuning(params: { path: string }): IOutcome | null;
   /** The names of the files of the skill at a virtual path, which may be broken. */
   list_files(params: { path: string }): string[];
   /** Fetch an origin, and list its skills. */
@@ -65,6 +71,8 @@ export interface ICalls {
   /** Give a file's version and, unless `format` is None, its content. */
   read(params: { path: string; format: "text" | "base64" | null }): IFileContent;
   reject(params: { id: string; message: string }): void;
+  /** A request's card as it stands now. None if this kernel keeps its `widget` up to date. */
+  request_output(params: { id: string; widget: string | null }): IRequestOutput | null;
   /** Undo a change, if that still makes the diff that was `shown`. */
   restore_change(params: { id: string; shown: string }): void;
   /** Run a script in the sandbox. `inputs` are files or folders, by their paths on the server. */
@@ -104,8 +112,8 @@ export interface ICallMessage {
   workspace: string;
   method: string;
   params: Record<string, unknown>;
-  /** Whether the page wants to know when the call begins, and how it goes on. */
-  reports: boolean;
+  /** With this, the pages are told when the call begins, and how it goes on. */
+  job: IJob | null;
 }
 
 /** How far a long call has come. */
@@ -163,6 +171,8 @@ export interface IContextView {
   total: number | null;
   parts: IContextPart[];
   costs: IContextCost[];
+  /** How much of each part is Deep Agents' own text on how to use it. */
+  guidelines: IContextPart[];
   /** The instructions that the agent reads only on demand. */
   unsent: number;
   /** Whether the parts are those of a captured request, with their text. */
@@ -243,6 +253,14 @@ export interface IIterationRow {
   baseline: "none" | "previous" | "memory";
 }
 
+/** What a call that may take long is about. */
+export interface IJob {
+  /** Such as "Evaluating". */
+  label: string;
+  name: string;
+  path: string;
+}
+
 /** How the last run of a skill's tests ended. */
 export interface ILastTests {
   ok: boolean;
@@ -279,6 +297,12 @@ export interface IOutcome {
   card: ICard;
   /** The id of a proposal that follows from it, such as to keep a tuned description. */
   next: string | null;
+  /** The id of its change, if it made exactly one. */
+  undo: string | null;
+  /** The paths of the skills that an install or an update changed. */
+  skills: string[];
+  /** Those of them with which code came. */
+  unreviewed: string[];
 }
 
 /** A paused run whose requests are all settled. */
@@ -304,9 +328,14 @@ export interface IProblemView {
   place: IPlace;
 }
 
+/** Repeated while a job lasts, as a page that is reloaded meanwhile cannot ask for it. */
 export interface IProgressMessage {
   kind: "progress";
+  /** The comm's target. By this a page knows the message before it knows the comm's id. */
+  target: string;
   call: string;
+  workspace: string;
+  job: IJob;
   progress: ICallProgress;
 }
 
@@ -331,6 +360,18 @@ export interface IReplyMessage {
   kind: "reply";
   call: string;
   result: unknown;
+}
+
+/** By this a page finds a request's card, whose widget ends with its kernel. */
+export interface IRequestMark {
+  id: string;
+  status: string;
+}
+
+export interface IRequestOutput {
+  html: string;
+  text: string;
+  status: string;
 }
 
 export interface IRestorePreview {
@@ -384,6 +425,8 @@ export interface ISkillRow {
   /** Those that `check` finds; until it has looked, those of the `SKILL.md`. */
   problems: IProblemView[];
   tests: ITestsTag | null;
+  /** Whether it has files that nobody has reviewed. */
+  unreviewed: boolean;
   /** How it stands to the original that it shadows. */
   fork: "same" | "edited" | "behind" | "diverged" | null;
 }

@@ -4,7 +4,13 @@ import { NotebookPanel } from '@jupyterlab/notebook';
 import { KernelMessage } from '@jupyterlab/services';
 import { JSONExt } from '@lumino/coreutils';
 
-import { IRunMark, RUN_KEY } from './protocol';
+import { IRunMark, RUN_KEY, RUN_MOVED } from './protocol';
+
+const MOVED: IOutput = {
+  output_type: 'display_data',
+  data: { 'text/plain': RUN_MOVED, 'text/html': `<p>${RUN_MOVED}</p>` },
+  metadata: {}
+};
 
 /**
  * Draw the updates of an agent's runs in their cells. JupyterLab does that only for outputs that
@@ -45,7 +51,9 @@ function draw(
     const isOwn = id === run.cell;
     const at = marks.findIndex(mark => mark && givesWay(mark, run, isOwn));
     if (at >= 0) {
-      if (!JSONExt.deepEqual(shown[at], output)) {
+      if (!isOwn && marks[at]?.began !== run.began) {
+        outputs.set(at, MOVED);
+      } else if (!JSONExt.deepEqual(shown[at], output)) {
         outputs.set(at, output);
       }
     } else if (mayAdd && isOwn && executionState !== 'running') {

@@ -1,6 +1,7 @@
 """A skill's page and the dialog Install Skill, in JupyterLab."""
 
 import json
+import os
 import re
 
 from playwright.sync_api import expect
@@ -44,6 +45,8 @@ def tab(page, name):
 
 
 def check(lab, state):
+    if folder := os.environ.get("SKILLS_SCREENSHOTS"):
+        lab.page.screenshot(path=f"{folder}/page-{state}.png")
     assert_accessible(lab.page, ".jp-SkillInstall" if "install" in state else ".jp-SkillPage")
 
 
@@ -102,6 +105,20 @@ def test_run_test_and_fork(lab, root):
     button(page, "Run Tests").click()
     expect(tab(page, "Tests")).to_have_text("Tests 1 passed")
 
+    button(page, "Edit").click()
+    lab.type_over(manifest("tide", "Not saved yet.", body=BODY))
+    lab.command("jupyter-skills:open-skill", name="tide")
+    expect(page).to_contain_text("You have unsaved edits in SKILL.md.")
+    button(page, "Remove…").click()
+    review = page.get_by_role("region", name="Remove")
+    expect(review).to_contain_text("You have unsaved edits in SKILL.md.")
+    check(lab, "unsaved")
+    button(review, "Save").click()
+    expect(tab(page, "Tests")).to_have_text("Tests changed since")
+    button(review, "Cancel").click()
+    expect(page).not_to_contain_text("unsaved edits")
+    assert "Not saved yet." in (tide / "SKILL.md").read_text()
+
     button(page, "Fork").click()
     expect(page).to_contain_text("the same as its original")
     expect(tab(page, "Tests")).to_have_text("Tests")
@@ -116,6 +133,9 @@ def test_run_test_and_fork(lab, root):
     expect(page).to_contain_text("has been removed")
     restore = page.get_by_role("button", name="Restore to before remove")
     expect(restore).to_be_visible()
+    button(page, "Undo…").click()
+    expect(page.get_by_role("region", name="Restore")).to_contain_text("to before the remove")
+    button(page, "Cancel").click()
     check(lab, "removed")
     restore.click()
     button(page, "Restore").click()
@@ -148,7 +168,11 @@ def test_install_trust_fix_and_reload(lab, root, tmp_path):
     check(lab, "install-preview")
     assert not (root / "shared/wind").exists()
     button(lab.dialog, "Install").click()
-    button(lab.dialog, "Close").click()
+    expect(button(lab.dialog, "Open wind")).to_be_visible()
+    expect(button(lab.dialog, "Undo…")).to_be_visible()
+    expect(lab.skill("wind")).to_contain_text("not reviewed")
+    button(lab.dialog, "Review wind…").click()
+    button(page.get_by_role("region", name="Review this code"), "Cancel").click()
     assert sorted(each.name for each in (root / "shared").iterdir()) == ["tide", "wind"]
 
     expect(page.get_by_role("heading", name="wind", exact=True)).to_be_visible()
@@ -185,7 +209,12 @@ def test_install_trust_fix_and_reload(lab, root, tmp_path):
     write(other, {".git/HEAD": "", "skills/wind/SKILL.md": manifest("wind", "Another wind.")})
     lab.open(make_notebook(other / "other.ipynb"))
     expect(lab.skill("tide")).to_have_count(0)
-    lab.page.locator("#jp-main-dock-panel .lm-TabBar-tab", has_text="wind").click()
+    titles = lab.page.locator("#jp-main-dock-panel .lm-TabBar-tab", has_text="wind")
+    lab.expand("wind")
+    expect(titles).to_have_text([f"wind ({root.name})", f"wind ({other.name})"])
+    lab.command("application:close")
+    expect(titles).to_have_text(["wind"])
+    titles.click()
     tab(page, "Overview").click()
     expect(page).to_contain_text("Tells the <b>wind</b>.")
     lab.reload()
@@ -215,8 +244,27 @@ def test_an_eval_says_its_cost_first(lab, root):
     expect(page.get_by_text("Does the agent use tide?")).to_have_count(1)
     check(lab, "eval")
 
+    # A reload neither hides a tuning that is under way, nor loses its result.
+    hold = root / "hold"
+    hold.touch()
+    lab.open(root / "first.ipynb")
+    wait = (
+        f"free.wait = lambda: [time.sleep(0.05) for _ in iter(Path({str(hold)!r}).exists, False)]"
+    )
+    expect(lab.run(f"import time\nfrom pathlib import Path\n{wait}\nprint('held')")).to_have_text(
+        "held"
+    )
+    lab.save_notebook()
+    lab.command("jupyter-skills:open-skill", name="tide")
     button(page, "Tune Description…").click()
     button(page, "Start").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    lab.reload()
+    expect(page).to_contain_text(re.compile(r"tide: Tuning….*of \d+ runs"))
+    expect(button(page, "Stop")).to_be_visible()
+    expect(lab.sidebar).to_contain_text("tide: Tuning…")
+    check(lab, "reloaded")
+    hold.unlink()
     expect(button(page, "Save to the Skill")).to_be_visible()
     check(lab, "tuned")
     button(page, "Evaluate…").click()

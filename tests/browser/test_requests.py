@@ -132,7 +132,10 @@ def test_a_paused_run_ends_in_its_cell(lab, root, ws, provider):
     lab.save_notebook()
     lab.command("notebook:run-cell")
     expect(lab.cells.last).to_contain_text("Paused")
-    lab.reload()
+    with lab.busy():
+        lab.reload()
+        expect(lab.sidebar).to_contain_text("The kernel is busy")
+        look(lab, "busy")
     expect(lab.cells.last).to_contain_text("Paused")
     button(lab.sidebar, "Approve").click()
     expect(lab.cells.last).to_contain_text("Saved waves.")
@@ -147,6 +150,20 @@ def test_a_paused_run_ends_in_its_cell(lab, root, ws, provider):
     look(lab, "resume")
     lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     button(lab.sidebar, "Resume").click()
-    expect(trace).to_contain_text("Saved winds.")
+    expect(lab.cells.last).to_contain_text("Saved winds.")
     expect(lab.cells.last).to_contain_text("Finished")
+    expect(trace).to_contain_text("It went on in the cell that ran %skills resume.")
+    expect(trace).not_to_contain_text("Finished")
+    expect(trace).to_contain_text("was approved")
     expect(button(lab.sidebar, "Resume")).to_be_hidden()
+
+    # A card whose kernel is lost points to the sidebar, and follows what is done there.
+    args = {"file_path": "/skills/personal/gales/SKILL.md", "content": manifest("gales")}
+    provider.replies.append({"name": "write_file", "args": args})
+    trace = lab.run("%%skill_agent\nKeep what you learned about gales.")
+    expect(button(trace, "Approve")).to_be_visible()
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(trace).to_contain_text("Settle it in the sidebar")
+    expect(button(trace, "Approve")).to_have_count(0)
+    button(lab.sidebar, "Approve").click()
+    expect(trace).to_contain_text("was approved")

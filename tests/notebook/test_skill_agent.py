@@ -112,8 +112,9 @@ def test_the_trace_goes_on_in_its_cell_however_the_request_is_settled(kernel, ws
     output = displays(kernel.run("%%skill_agent\nAnd again."))[-1][0]
     assert "still waits" in kernel.run("%skills resume").text
     ws.approve(ws.pending[0].id)  # in another process, as on the command line
-    id, text = displays(kernel.run("%skills resume"))[-1]
-    assert (id, "Again." in text) == (output, True)
+    shown = dict(displays(kernel.run("%skills resume")))
+    assert "It went on in the cell that ran %skills resume." in shown.pop(output)
+    assert ["Again." in text for text in shown.values()] == [True]
 
 
 def test_a_run_that_paused_in_a_subagent_outlives_a_killed_kernel(start_kernel, ws):

@@ -46,8 +46,9 @@ class Sidebar:
         """Send a call, and return its id."""
         call = uuid.uuid4().hex
         workspace = workspace or self.state["workspace"]["id"]
+        job = {"label": "Working", "name": "", "path": params.get("path", "")}
         data = {"call": call, "workspace": workspace, "method": method, "params": params}
-        self._send("comm_msg", {"kind": "call", "reports": True, **data})
+        self._send("comm_msg", {"kind": "call", "job": job, **data})
         return call
 
     def answer(self, call):

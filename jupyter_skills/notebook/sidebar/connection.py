@@ -1,19 +1,19 @@
 """The comm that sidebars open in the kernel."""
 
 import json
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from comm.base_comm import BaseComm
 
 from jupyter_skills.errors import ConflictError, SkillError
+from jupyter_skills.notebook.extension import COMM_TARGET
 from jupyter_skills.notebook.runs import started_runs
+from jupyter_skills.notebook.sidebar.jobs import reporting
 from jupyter_skills.notebook.sidebar.protocol import (
     CallMessage,
-    CallProgress,
     FailureMessage,
     FromKernel,
-    ProgressMessage,
     ReplyMessage,
     ToKernel,
     encode,
@@ -74,17 +74,11 @@ class Connection:
         try:
             if call["workspace"] != view.id:
                 raise ConflictError("The kernel has moved to another workspace meanwhile.")
-            view.report = partial(self._report, call)
-            view.report(CallProgress())
-            return called.answer(view, call["params"])
+            with reporting(call, COMM_TARGET, self._send) as view.report:
+                return called.answer(view, call["params"])
         finally:
             if called.changes_state:
                 self._publisher.publish()
-
-    def _report(self, call: CallMessage, progress: CallProgress) -> None:
-        if call.get("reports"):
-            plain = json.loads(encode(progress))
-            self._send(ProgressMessage(kind="progress", call=call["call"], progress=plain))
 
 
 _connection = cache(Connection)

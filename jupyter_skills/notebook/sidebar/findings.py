@@ -26,6 +26,8 @@ class Findings:
     def __init__(self, workspace: Workspace, changed: Callable[[], None]) -> None:
         self.problems: dict[str, Sequence[Problem]] = {}
         """By the path of each skill that has been checked."""
+        self.unreviewed: dict[str, bool] = {}
+        """By the same paths, whether the skill has files that nobody has reviewed."""
         self._workspace = workspace
         self._changed = changed
         self._wants_all = False
@@ -52,8 +54,11 @@ class Findings:
         """Check again though no file has changed, as a package may have been installed."""
         self._config = None
 
-    def follow(self, catalog: Catalog) -> None:
-        """Note which skills are due for a check, the changed and the loaded ones first."""
+    def follow(self, catalog: Catalog, last_change: str | None) -> None:
+        """Note which skills are due for a check, the changed and the loaded ones first.
+
+        The id of the `last_change` tells of a review, which changes no file.
+        """
         workspace, before = self._workspace, self._skills
         self._skills = {skill.path: skill for skill in catalog.all}
         loaded, takes_all = workspace.loaded, self._wants_all or len(catalog.all) <= FEW_SKILLS
@@ -67,29 +72,34 @@ class Findings:
         }
         for path in self.problems.keys() - versions.keys():
             del self.problems[path]
-        if (versions, workspace.config) != (self._versions, self._config):
+            self.unreviewed.pop(path, None)
+        config = workspace.config, last_change
+        if (versions, config) != (self._versions, self._config):
             is_same = {path: versions[path] == self._versions.get(path) for path in versions}
             skills = [self._skills[path] for path in versions]
             skills.sort(key=lambda skill: (is_same[skill.path], skill.name not in loaded))
             self._due = Checker(workspace, catalog), deque(skills)
-            self._versions, self._config = versions, workspace.config
+            self._versions, self._config = versions, config
 
     def work(self, seconds: float) -> None:
         """Check the skills that are due, for about this long."""
         (checker, skills), end = self._due, time.monotonic() + seconds
         while checker and skills and time.monotonic() < end:
             skill = skills.popleft()
+            is_unreviewed = False
             try:
+                is_unreviewed = bool(self._workspace.trust.marked(skill))
                 problems = checker.check(skill).problems
             except Exception as error:  # shown, because this thread has no cell to fail
                 message = f"This skill could not be checked. {error}"
                 problems = [Problem(skill.locate(), None, "unchecked", "warning", message)]
-            if problems != self.problems.get(skill.path):
-                self.problems[skill.path] = problems
+            known = self.problems.get(skill.path), self.unreviewed.get(skill.path)
+            if (problems, is_unreviewed) != known:
+                self.problems[skill.path], self.unreviewed[skill.path] = problems, is_unreviewed
                 self._news.append(skill.path)
 
     def take_news(self) -> list[str]:
-        """The paths of the skills whose problems have changed since the last call."""
+        """The paths of the skills whose findings have changed since the last call."""
         return [self._news.popleft() for _ in range(len(self._news))]
 
 

@@ -15,16 +15,28 @@ from jupyter_skills.commands.facts import SkillFacts, SourceFacts
 from jupyter_skills.commands.verbs.agents import AgentFacts
 from jupyter_skills.distribution.forks import ForkState
 
-PROTOCOL = 3
+PROTOCOL = 4
 """The server and the kernel may be installed apart. Raise this when a message changes."""
 MAX_EDIT_BYTES = 2**20
 RUN_KEY = "jupyter_skills_run"
 """Where the metadata of a run's output has its `RunMark`."""
+REQUEST_KEY = "jupyter_skills_request"
+"""Where the metadata of a request's card has its `RequestMark`."""
+RUN_MOVED = "This run paused here. It went on in the cell that ran %skills resume."
 
 
 class HelloMessage(TypedDict):
     kind: Literal["hello"]
     server_root: str
+
+
+class Job(TypedDict):
+    """What a call that may take long is about."""
+
+    label: str
+    """Such as "Evaluating"."""
+    name: str
+    path: str
 
 
 class CallMessage(TypedDict):
@@ -33,8 +45,8 @@ class CallMessage(TypedDict):
     workspace: str
     method: str
     params: dict[str, Any]
-    reports: bool
-    """Whether the page wants to know when the call begins, and how it goes on."""
+    job: Job | None
+    """With this, the pages are told when the call begins, and how it goes on."""
 
 
 class WholeMessage(TypedDict):
@@ -67,8 +79,14 @@ class CallProgress:
 
 
 class ProgressMessage(TypedDict):
+    """Repeated while a job lasts, as a page that is reloaded meanwhile cannot ask for it."""
+
     kind: Literal["progress"]
+    target: str
+    """The comm's target. By this a page knows the message before it knows the comm's id."""
     call: str
+    workspace: str
+    job: Job
     progress: CallProgress
 
 
@@ -92,6 +110,13 @@ class RunMark(TypedDict):
     """The id of the cell that began the run, or resumed it."""
     began: float
     resumed: bool
+
+
+class RequestMark(TypedDict):
+    """By this a page finds a request's card, whose widget ends with its kernel."""
+
+    id: str
+    status: str
 
 
 class Place(TypedDict):
@@ -143,6 +168,8 @@ class SkillRow(SkillFacts):
     problems: list[ProblemView]
     """Those that `check` finds; until it has looked, those of the `SKILL.md`."""
     tests: TestsTag | None
+    unreviewed: bool
+    """Whether it has files that nobody has reviewed."""
     fork: ForkState | None
     """How it stands to the original that it shadows."""
 
@@ -182,6 +209,8 @@ class ContextView:
     """None until all the parts are known."""
     parts: list[ContextPart] = field(default_factory=list)
     costs: list[ContextCost] = field(default_factory=list)
+    guidelines: list[ContextPart] = field(default_factory=list)
+    """How much of each part is Deep Agents' own text on how to use it."""
     unsent: int = 0
     """The instructions that the agent reads only on demand."""
     measured: bool = False

@@ -64,6 +64,7 @@ class SkillList:
             broken=False,
             problems=self._problems(problems, skill.home),
             tests=self._tests(skill),
+            unreviewed=self._findings.unreviewed.get(skill.path, False),
             fork=fork.state if fork else None,
         )
 
@@ -93,6 +94,7 @@ class SkillList:
             broken=True,
             problems=self._problems(skill.problems, home),
             tests=None,
+            unreviewed=False,
             fork=None,
         )
 

@@ -91,12 +91,12 @@ class WorkspaceView:
     def _usable_state(self, places: Places, problems: list[Problem]) -> protocol.State:
         workspace = self.workspace
         skills = SkillList(workspace, places, self.findings)
-        self.findings.follow(skills.catalog)
+        pending, history = workspace.pending, workspace.history(limit=HISTORY_LENGTH)
+        self.findings.follow(skills.catalog, history[0].id if history else None)
         self._rows = skills.rows({})
         resumable = self._resumable(problems)
         problems = [*problems, *skills.strays, *workspace.library.memory_problems()]
         sandbox = workspace.sandboxes.status()
-        pending, history = workspace.pending, workspace.history(limit=HISTORY_LENGTH)
         changes = self._facts_of([*pending, *history])
         # These stand above every section, as each may lack what such a source holds.
         problems += dict.fromkeys([*pending.problems, *history.problems])

@@ -8,10 +8,10 @@ from IPython.display import display
 from jupyter_skills.text import visible
 
 
-def show(widget: Any, html: str, text: str) -> None:
+def show(widget: Any, html: str, text: str, **metadata: object) -> None:
     """Display a widget, beside HTML and text for wherever no kernel is behind it."""
     bundle = {**widget._repr_mimebundle_(), "text/html": html, "text/plain": visible(text)}
-    display(bundle, raw=True)
+    display(bundle, raw=True, metadata=metadata)
 
 
 def html_view() -> Any:

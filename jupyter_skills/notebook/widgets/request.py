@@ -8,6 +8,7 @@ from jupyter_skills.changes.change import Change
 from jupyter_skills.commands.changes import ChangeFacts
 from jupyter_skills.commands.result import Message, render
 from jupyter_skills.errors import SkillError
+from jupyter_skills.notebook.sidebar.protocol import REQUEST_KEY, RequestMark
 from jupyter_skills.notebook.widgets.live import html_view, show
 from jupyter_skills.workspace import Workspace
 
@@ -63,4 +64,5 @@ def show_request(workspace: Workspace, request: Change) -> None:
     """Display the card of a request in the cell."""
     facts = ChangeFacts.of(request)
     html = render("request.html", change=facts, static=True)
-    show(RequestCard(workspace, request).widget, html, facts.text())
+    mark = RequestMark(id=request.id, status=request.status)
+    show(RequestCard(workspace, request).widget, html, facts.text(), **{REQUEST_KEY: mark})

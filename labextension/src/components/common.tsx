@@ -40,7 +40,7 @@ export function readMode(skill: ISkillRow): Mode {
 interface IActionProps {
   action: () => Promise<unknown> | void;
   /** `link` is for an action in running text. */
-  look?: 'plain' | 'primary' | 'link';
+  look?: 'plain' | 'primary' | 'warning' | 'link';
   /** Names the action for a screen reader, where its text alone would not. */
   label?: string;
   waiting?: boolean;

@@ -19,8 +19,16 @@ const COSTS_AT_FIRST = 8;
 export function Context(props: ISectionProps) {
   const { state, model, actions } = props;
   const { agent } = model;
-  const { total, parts, costs, unsent, measured, counted, problem } =
-    state.context[agent];
+  const {
+    total,
+    parts,
+    costs,
+    guidelines,
+    unsent,
+    measured,
+    counted,
+    problem
+  } = state.context[agent];
   return (
     <>
       <div className="jp-Skills-line">
@@ -65,6 +73,12 @@ export function Context(props: ISectionProps) {
         />
       )}
       {costs.length > 0 && <Costs costs={costs} {...props} />}
+      {guidelines.map(({ label, tokens }) => (
+        <p key={label} className="jp-Skills-muted">
+          {label} includes about {plural(tokens, 'token')} of Deep Agents’ own
+          guidelines.
+        </p>
+      ))}
       {unsent > 0 && (
         <p className="jp-Skills-muted">
           The agent reads about {plural(unsent, 'more token')} of skills’

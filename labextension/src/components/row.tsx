@@ -83,6 +83,7 @@ function Tags({ skill }: { skill: ISkillRow }) {
       {tests && !tests.stale && (
         <Tag tone={tests.ok ? 'good' : 'error'}>{tests.summary}</Tag>
       )}
+      {skill.unreviewed && <Tag tone="warning">not reviewed</Tag>}
       {skill.hidden && <Tag>hidden from agents</Tag>}
       {!skill.model_invocable && <Tag>not offered</Tag>}
       {skill.shadowed_by && <Tag>shadowed</Tag>}

@@ -4,6 +4,7 @@ import { CommandRegistry } from '@lumino/commands';
 import React from 'react';
 
 import { Actions } from '../actions';
+import { IWatchedJob, titleOf } from '../jobs';
 import { SidebarModel } from '../model';
 import { Action, isDown, Problems, Tag } from './common';
 
@@ -73,7 +74,7 @@ export function Status(props: IStatusProps) {
 }
 
 function Origin({ model, commands }: IStatusProps) {
-  const { workspace, state, busy } = model;
+  const { workspace, state, busy, job } = model;
   const notebook = model.notebook?.context.path ?? '';
   const down = state?.sources.filter(isDown);
   const title = workspace
@@ -85,7 +86,9 @@ function Origin({ model, commands }: IStatusProps) {
         <b>{workspace?.label ?? (PathExt.dirname(notebook) || 'Skills')}</b>
         <span className="jp-Skills-description" role="status">
           {busy && state
-            ? 'Kernel busy: actions wait'
+            ? job
+              ? `${titleOf(job)}…`
+              : 'Kernel busy: actions wait'
             : PathExt.basename(notebook)}
         </span>
         {down?.map(({ name }) => (
@@ -94,6 +97,11 @@ function Origin({ model, commands }: IStatusProps) {
           </Tag>
         ))}
       </div>
+      {busy && state && job && (
+        <Action look="link" action={() => model.interrupt()}>
+          Stop
+        </Action>
+      )}
       {Object.values(CommandIDs)
         .filter(id => commands.hasCommand(id))
         .map(id => (
@@ -109,17 +117,25 @@ function Origin({ model, commands }: IStatusProps) {
 }
 
 function Absence({ model }: { model: SidebarModel }) {
-  const { phase, busy } = model;
+  const { phase, busy, job } = model;
   const waiting = phase === 'connecting' || phase === 'ready';
-  const [heading, advice] =
-    ABSENCES[waiting ? (busy ? 'busy' : 'connecting') : phase];
+  const [heading, advice] = job
+    ? describe(job)
+    : ABSENCES[waiting ? (busy ? 'busy' : 'connecting') : phase];
   return (
     <div className="jp-Skills-absence" role="status">
       <h3>{heading}</h3>
       <p>{advice}</p>
+      {job && <Action action={() => model.interrupt()}>Stop</Action>}
       {phase === 'no-package' && (
         <Action action={() => model.refresh()}>Try Again</Action>
       )}
     </div>
   );
+}
+
+function describe(job: IWatchedJob): string[] {
+  const { done, total } = job.progress;
+  const runs = total ? `${done} of ${total} runs are done. ` : '';
+  return [`${titleOf(job)}…`, `${runs}The skills appear when it ends.`];
 }

@@ -1,8 +1,9 @@
 import React, { useEffect, useRef } from 'react';
 
 import { Action } from '../components/common';
+import { propose } from './acts';
 import { Card, Failure } from './card';
-import { Notice } from './head';
+import { Edits, Notice } from './head';
 import { IReport, IReview, isStop, IWork, PageModel } from './model';
 
 /** Says that an action is queued or under way, and offers to stop it. */
@@ -42,9 +43,9 @@ export function Report({
 }: {
   model: PageModel;
   report: IReport;
-  onClose: () => void;
+  onClose: () => Promise<unknown> | void;
 }) {
-  const { card, error, output, next } = report;
+  const { card, error, output, undo, next } = report;
   return (
     <section className="jp-SkillPage-report" aria-label="Result">
       <div>
@@ -57,6 +58,14 @@ export function Report({
           </Action>
         )}
       </div>
+      {undo && (
+        <Action
+          waiting={model.isOccupied}
+          action={() => propose(model, 'restore', { subject: undo })}
+        >
+          Undo…
+        </Action>
+      )}
       <Action action={onClose}>{next ? 'Discard' : 'Close'}</Action>
     </section>
   );
@@ -94,9 +103,13 @@ export function Review({
       <Card card={proposal.card} model={model} />
       {caution && <Notice tone="warning" text={caution} />}
       {proposal.loss && <Notice tone="error" text={proposal.loss} />}
+      <Edits model={model} />
       <div className="jp-Skills-line">
         <Action action={() => model.dismiss()}>Cancel</Action>
-        <Action look="primary" action={() => model.confirm()}>
+        <Action
+          look={proposal.loss ? 'warning' : 'primary'}
+          action={() => model.confirm()}
+        >
           {proposal.loss ? `Overwrite and ${confirm}` : confirm}
         </Action>
       </div>

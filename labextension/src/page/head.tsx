@@ -71,6 +71,26 @@ export function Notice(
   );
 }
 
+/** Names the files whose edits no action sees until they are saved. */
+export function Edits({ model }: { model: PageModel }) {
+  const names = model.edits.map(({ name }) => name);
+  const meaning = model.review
+    ? 'This preview is of the saved files, and leaves those edits out.'
+    : 'This page shows, tests and publishes only the saved files.';
+  return (
+    names.length > 0 && (
+      <Notice
+        tone="warning"
+        text={`You have unsaved edits in ${names.join(', ')}. ${meaning}`}
+      >
+        <Action waiting={model.work !== null} action={() => model.saveEdits()}>
+          {names.length > 1 ? 'Save All' : 'Save'}
+        </Action>
+      </Notice>
+    )
+  );
+}
+
 /** What a person has to know about a skill, whichever tab is open. */
 export function Notices({
   model,
@@ -84,6 +104,7 @@ export function Notices({
   const isBehind = fork?.state === 'behind' || fork?.state === 'diverged';
   return (
     <>
+      {!model.review && <Edits model={model} />}
       {skill.is_broken && (
         <Notice
           tone="error"

@@ -8,14 +8,16 @@ import { ICommandPalette, WidgetTracker } from '@jupyterlab/apputils';
 import { PathExt } from '@jupyterlab/coreutils';
 import { IDocumentManager } from '@jupyterlab/docmanager';
 import { FileDialog } from '@jupyterlab/filebrowser';
+import { IEditorTracker } from '@jupyterlab/fileeditor';
+import { INotebookTracker } from '@jupyterlab/notebook';
 import { downloadIcon } from '@jupyterlab/ui-components';
 
 import { Actions, IActions, OPEN_SKILL, report } from '../actions';
 import { IKernelLinks, KernelLinks } from '../links';
 import { ISidebarModel, SidebarModel } from '../model';
 import { skillsIcon } from '../panel';
-import { ISkillRow } from '../protocol';
-import { test } from './acts';
+import { propose, test } from './acts';
+import { UnsavedEdits } from './edits';
 import { install } from './install';
 import { PageModel, Subject, Tab, TABS } from './model';
 import { SkillPage } from './widget';
@@ -25,13 +27,20 @@ const INSTALL_SKILL = 'jupyter-skills:install-skill';
 const DISCOVERY_MS = 60_000;
 
 /** Without a `workspace`, the skill is one of those that the sidebar shows. */
-type OpenArgs = Partial<Subject> & { tab?: Tab; action?: 'test' };
+type OpenArgs = Partial<Subject> & { tab?: Tab; action?: 'test' | 'trust' };
 
 const page: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-skills:page',
   description: "Opens a skill's page in the main area.",
   autoStart: true,
-  requires: [IKernelLinks, ISidebarModel, IActions, IDocumentManager],
+  requires: [
+    IKernelLinks,
+    ISidebarModel,
+    IActions,
+    IDocumentManager,
+    IEditorTracker,
+    INotebookTracker
+  ],
   optional: [ILayoutRestorer, ILabShell],
   activate: (
     app: JupyterFrontEnd,
@@ -39,16 +48,23 @@ const page: JupyterFrontEndPlugin<void> = {
     sidebar: SidebarModel,
     actions: Actions,
     manager: IDocumentManager,
+    editors: IEditorTracker,
+    notebooks: INotebookTracker,
     restorer: ILayoutRestorer | null,
     labShell: ILabShell | null
   ) => {
     const tracker = new WidgetTracker<SkillPage>({
       namespace: 'jupyter-skills-page'
     });
+    const edits = new UnsavedEdits([editors, notebooks]);
+    const relabel = () => {
+      const pages = tracker.filter(each => !each.isDisposed);
+      pages.forEach(each => each.relabel(pages));
+    };
 
     const create = (subject: Subject) => {
       const widget = new SkillPage(
-        new PageModel(subject, app.commands, sidebar, links),
+        new PageModel(subject, app.commands, sidebar, links, edits),
         actions
       );
       widget.id = idOf(subject);
@@ -57,6 +73,9 @@ const page: JupyterFrontEndPlugin<void> = {
       widget.title.icon = skillsIcon;
       widget.title.closable = true;
       void tracker.add(widget);
+      relabel();
+      widget.model.stateChanged.connect(relabel);
+      widget.disposed.connect(relabel);
       let saved: Tab | undefined;
       widget.model.stateChanged.connect(({ tab }) => {
         if (tab !== saved) {
@@ -85,8 +104,9 @@ const page: JupyterFrontEndPlugin<void> = {
           widget.model.set({ tab });
         }
         app.shell.activateById(widget.id);
-        if (action === 'test' && !widget.model.isOccupied) {
-          report(test(widget.model));
+        const { model } = widget;
+        if (action && !model.isOccupied) {
+          report(action === 'test' ? test(model) : propose(model, action));
         }
       }
     });
@@ -115,21 +135,19 @@ const installer: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-skills:install',
   description: 'Installs skills from a URL.',
   autoStart: true,
-  requires: [IKernelLinks, ISidebarModel],
+  requires: [IKernelLinks, ISidebarModel, IActions],
   optional: [ICommandPalette],
   activate: (
     app: JupyterFrontEnd,
     links: KernelLinks,
     sidebar: SidebarModel,
+    actions: Actions,
     palette: ICommandPalette | null
   ) => {
     const current = () =>
       links.all.find(
         link => link.state?.usable && link.state === sidebar.state
       );
-    const openIfOne = (skills: ISkillRow[]) =>
-      skills.length === 1 &&
-      app.commands.execute(OPEN_SKILL, { path: skills[0].path });
     app.commands.addCommand(INSTALL_SKILL, {
       label: 'Install Skill…',
       caption: 'Install Skill…',
@@ -137,7 +155,7 @@ const installer: JupyterFrontEndPlugin<void> = {
       isEnabled: () => current() !== undefined,
       execute: () => {
         const link = current();
-        return link && report(install(link).then(openIfOne));
+        return link && report(install(link, actions));
       }
     });
     sidebar.stateChanged.connect(() =>

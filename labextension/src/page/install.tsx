@@ -1,19 +1,23 @@
 import { Dialog, showDialog } from '@jupyterlab/apputils';
-import { ReactWidget } from '@jupyterlab/ui-components';
+import { HTMLSelect, ReactWidget } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { Actions } from '../actions';
 import { KernelLink } from '../link';
 import {
   IOfferedSkill,
+  IOutcome,
   IProposalView,
   ISkillRow,
   ISourceRow
 } from '../protocol';
 import { Card, Failure } from './card';
 
-/** Ask for an origin, show what it would bring, and install that. Gives the skills that came. */
-export async function install(link: KernelLink): Promise<ISkillRow[]> {
-  const before = new Set(link.state?.skills.map(({ path }) => path));
+/** Ask for an origin, show what it would bring, and install that. */
+export async function install(
+  link: KernelLink,
+  actions: Actions
+): Promise<void> {
   const found = await step({
     title: 'Install Skill',
     accept: 'Look Up',
@@ -24,7 +28,7 @@ export async function install(link: KernelLink): Promise<ISkillRow[]> {
     }
   });
   if (!found) {
-    return [];
+    return;
   }
   const { origin, offered } = found;
   const proposal: IProposalView | null = await step({
@@ -56,18 +60,48 @@ export async function install(link: KernelLink): Promise<ISkillRow[]> {
       })
     : proposal;
   if (outcome) {
-    const body = ReactWidget.create(<Card card={outcome.card} />);
-    body.addClass('jp-Skills');
-    await showDialog({
-      title: 'Install Skill',
-      body,
-      buttons: [Dialog.okButton({ label: 'Close' })]
-    });
+    await conclude(outcome, link.state?.skills ?? [], actions);
   } else if (id) {
     await link.call('dismiss', { id });
   }
-  const skills = outcome && link.state?.skills;
-  return skills?.filter(({ path }) => !before.has(path)) ?? [];
+}
+
+/** Say what was done, and offer what may come next. Of several skills, code to review comes first. */
+async function conclude(
+  {
+    card,
+    undo,
+    skills = [],
+    unreviewed = []
+  }: Partial<IOutcome> & Pick<IOutcome, 'card'>,
+  rows: ISkillRow[],
+  actions: Actions
+): Promise<void> {
+  const offers = new Map<string, () => Promise<void>>();
+  const skill = rows.find(({ path }) => path === (unreviewed[0] ?? skills[0]));
+  if (undo) {
+    offers.set('Undo…', () => actions.restore(undo));
+  }
+  if (skill) {
+    offers.set(`Open ${skill.name}`, () => actions.openSkill(skill));
+  }
+  if (skill && unreviewed.length > 0) {
+    const review = () => actions.openSkill(skill, { action: 'trust' });
+    offers.set(`Review ${skill.name}…`, review);
+  }
+  const body = ReactWidget.create(<Card card={card} />);
+  body.addClass('jp-Skills');
+  const labels = ['Close', ...offers.keys()];
+  const { button } = await showDialog({
+    title: 'Install Skill',
+    body,
+    buttons: labels.map(label =>
+      label === labels.at(-1)
+        ? Dialog.okButton({ label })
+        : Dialog.cancelButton({ label })
+    )
+  });
+  await offers.get(button.label)?.();
 }
 
 interface IStep<T> {
@@ -215,14 +249,14 @@ function Choice({
       <div className="jp-SkillPage-options">
         <label>
           Install into
-          <select name="source">
+          <HTMLSelect name="source">
             {writable.length === 0 && (
               <option value="">a new folder, skills</option>
             )}
             {writable.reverse().map(({ name }) => (
               <option key={name}>{name}</option>
             ))}
-          </select>
+          </HTMLSelect>
         </label>
         <label>
           <input type="checkbox" name="replace" />

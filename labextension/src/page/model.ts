@@ -1,7 +1,9 @@
 import { VDomModel } from '@jupyterlab/ui-components';
 import { CommandRegistry } from '@lumino/commands';
 
+import { DRIVE } from '../drive';
 import { openFile } from '../editor/open';
+import { IWatchedJob, titleOf } from '../jobs';
 import { KernelError, KernelLink } from '../link';
 import { KernelLinks } from '../links';
 import { SidebarModel } from '../model';
@@ -9,11 +11,11 @@ import {
   ICallProgress,
   ICalls,
   ICard,
-  IOutcome,
   IPlace,
   IProposalView,
   ISkillRow
 } from '../protocol';
+import { IEditedFile, UnsavedEdits } from './edits';
 
 export type Params<M extends keyof ICalls> = Parameters<ICalls[M]>[0];
 export type Answer<M extends keyof ICalls> = ReturnType<ICalls[M]>;
@@ -46,6 +48,8 @@ export interface IWork {
   link: KernelLink;
   /** Null until the kernel has begun it. */
   progress: ICallProgress | null;
+  /** The kernel's job, if this page did not begin it. */
+  adopted?: IWatchedJob;
 }
 
 /** The words with which a page asks for a proposal, and offers it. */
@@ -56,8 +60,6 @@ export interface IWording {
   working: string;
   /** A warning to show with it. */
   caution?: string;
-  /** The label for the proposal that may follow from it. */
-  next?: string;
   /** Whether the open tab will show the result, so that no report is needed. */
   isShownInTab?: boolean;
 }
@@ -66,6 +68,8 @@ export interface IReview extends IWording {
   proposal: IProposalView;
   /** The kernel that holds the proposal. */
   link: KernelLink;
+  /** Propose the same action anew. */
+  again: () => Promise<void>;
 }
 
 /** How the last action ended. */
@@ -74,6 +78,8 @@ export interface IReport {
   error?: Error;
   /** What it had printed when it was stopped. */
   output?: string;
+  /** The id of the change that it made. */
+  undo?: string | null;
   next?: { label: string; act: () => Promise<void> };
 }
 
@@ -89,16 +95,16 @@ export class PageModel extends VDomModel {
   work: IWork | null = null;
   review: IReview | null = null;
   report: IReport | null = null;
-  /** A result that has been paid for and can still be saved. It outlasts other actions. */
-  unsaved: IReport | null = null;
 
   constructor(
     readonly subject: Subject,
     readonly commands: CommandRegistry,
     readonly sidebar: SidebarModel,
-    private readonly _links: KernelLinks
+    private readonly _links: KernelLinks,
+    private readonly _edits: UnsavedEdits
   ) {
     super();
+    _edits.changed.connect(this._relink, this);
     _links.changed.connect(this._relink, this);
     sidebar.stateChanged.connect(this._relink, this);
     this._relink();
@@ -114,6 +120,18 @@ export class PageModel extends VDomModel {
     return this._links.all.some(
       ({ phase }) => phase === 'connecting' || phase === 'restarting'
     );
+  }
+
+  /** Whether such a kernel is running a cell. */
+  get isBehindCell(): boolean {
+    return this._links.all.some(({ state, busy }) => !state && busy);
+  }
+
+  /** The skill's files that have unsaved edits in an editor. */
+  get edits(): IEditedFile[] {
+    const { workspace, path } = this.subject;
+    const served = this.row?.served ?? [];
+    return this._edits.within([`${DRIVE}:${workspace}${path}`].concat(served));
   }
 
   /** The skill's row in the sidebar's list. */
@@ -149,9 +167,13 @@ export class PageModel extends VDomModel {
     const work: IWork = { label, link, progress: null };
     this.set({ work, report: null });
     try {
-      return await link.call(method, params, progress => {
-        work.progress = progress;
-        this.stateChanged.emit();
+      const { name, path } = this.subject;
+      return await link.call(method, params, {
+        job: { label, name, path },
+        onProgress: progress => {
+          work.progress = progress;
+          this.stateChanged.emit();
+        }
       });
     } catch (error) {
       this.report = { error: error as Error, output: work.progress?.output };
@@ -179,7 +201,8 @@ export class PageModel extends VDomModel {
     const answer = await this.perform('Preparing', method, params);
     const proposal = answer as IProposalView | undefined;
     if (link && proposal?.id) {
-      this.set({ review: { ...wording, proposal, link } });
+      const again = () => this.propose(wording, method, params);
+      this.set({ review: { ...wording, proposal, link, again } });
     } else if (proposal) {
       this.set({ report: { card: proposal.card } });
     }
@@ -189,7 +212,7 @@ export class PageModel extends VDomModel {
     const { review } = this;
     if (review?.proposal.id) {
       this.review = null;
-      await this._carryOut(review.proposal.id, review);
+      await this.carryOut(review.proposal.id, review, review.link);
     }
   }
 
@@ -202,25 +225,51 @@ export class PageModel extends VDomModel {
     this.set({ review: null });
   }
 
-  private async _carryOut(id: string, review: IReview): Promise<void> {
-    const { working, link, next: label } = review;
-    const outcome: IOutcome | undefined = await this.perform(
-      working,
-      'confirm',
-      { id },
-      link
+  /** Carry out a proposal, and report what it did unless the open tab shows that. */
+  async carryOut(
+    id: string,
+    { working, isShownInTab }: Pick<IWording, 'working' | 'isShownInTab'>,
+    link = this.link
+  ): Promise<void> {
+    const outcome = await this.perform(working, 'confirm', { id }, link);
+    if (outcome && !isShownInTab) {
+      this.set({ report: { card: outcome.card, undo: outcome.undo } });
+    }
+  }
+
+  /** Save the skill's open files. A preview that was made without their edits is made again. */
+  async saveEdits(): Promise<void> {
+    const { review } = this;
+    for (const { context } of this.edits) {
+      await context.save();
+    }
+    if (review && review === this.review) {
+      this.dismiss();
+      await review.again();
+    }
+  }
+
+  /** Show a job that this page did not begin, as one from before a reload, and how it ends. */
+  private _adoptJob(): void {
+    const { workspace, path } = this.subject;
+    const link = this._links.all.find(
+      ({ jobs: { current } }) =>
+        current?.workspace === workspace &&
+        (current.job.path === path || !this.link)
     );
-    if (outcome && !review.isShownInTab) {
-      const { card, next } = outcome;
-      if (next && label) {
-        const act = () => {
-          this.unsaved = null;
-          return this._carryOut(next, { ...review, working: 'Saving' });
-        };
-        this.set({ unsaved: { card, next: { label, act } } });
-      } else {
-        this.set({ report: { card } });
-      }
+    const job = link?.jobs.current ?? undefined;
+    const before = this.work?.adopted;
+    if (before && before !== job) {
+      this.work = null;
+      this.report = before.job.path === path ? reportOf(before) : null;
+      this.epoch++;
+    }
+    if (link && job && !this.work) {
+      const label = titleOf(job);
+      this.work = { label, link, progress: null, adopted: job };
+    }
+    if (job && this.work?.adopted) {
+      this.work.progress = job.progress;
     }
   }
 
@@ -244,16 +293,26 @@ export class PageModel extends VDomModel {
     }
     this.link = link;
     this._revision = revision;
+    this._adoptJob();
     this.stateChanged.emit();
   }
 
   private _revision: number | undefined;
 }
 
-type Changeable =
-  'tab' | 'isVisible' | 'work' | 'review' | 'report' | 'unsaved';
+type Changeable = 'tab' | 'isVisible' | 'work' | 'review' | 'report';
 
 /** Whether a call ended because a person stopped it. */
 export function isStop(error: Error): boolean {
   return error instanceof KernelError && error.name === 'Stopped';
+}
+
+/** What there is to say of a job that has ended. The tabs show the results that are not a card. */
+function reportOf({ answer, progress }: IWatchedJob): IReport | null {
+  if (answer?.kind === 'failure') {
+    const error = new KernelError(answer.error, answer.message);
+    return { error, output: progress.output };
+  }
+  const card = answer?.result as ICard | null | undefined;
+  return card?.html ? { card } : null;
 }

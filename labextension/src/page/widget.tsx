@@ -21,12 +21,26 @@ export class SkillPage extends VDomRenderer<PageModel> {
     this.addClass('jp-Skills');
     this.addClass('jp-SkillPage');
     this.node.tabIndex = -1;
-    model.stateChanged.connect(this._label, this);
-    this.title.label = model.subject.name;
     this.disposed.connect(() => {
       model.dismiss();
       model.dispose();
     });
+  }
+
+  /** Name the tab as the skill is named now, with what tells it from its namesakes. */
+  relabel(pages: SkillPage[]): void {
+    const nameOf = ({ row, subject }: PageModel) => row?.name ?? subject.name;
+    const { row, subject } = this.model;
+    const name = nameOf(this.model);
+    const isElsewhere = pages.some(
+      ({ model }) =>
+        nameOf(model) === name && model.subject.workspace !== subject.workspace
+    );
+    const where = [
+      ...(isElsewhere ? [subject.root] : []),
+      ...(row?.shadowed_by || row?.shadows.length ? [row.source] : [])
+    ];
+    this.title.label = where.length ? `${name} (${where.join(', ')})` : name;
   }
 
   protected override render(): React.ReactElement {
@@ -52,14 +66,6 @@ export class SkillPage extends VDomRenderer<PageModel> {
     (
       this.node.querySelector<HTMLElement>('[aria-selected=true]') ?? this.node
     ).focus();
-  }
-
-  /** Name the tab as the skill is named now, with its source if another has that name. */
-  private _label({ row }: PageModel): void {
-    if (row) {
-      const hasNamesake = row.shadowed_by || row.shadows.length > 0;
-      this.title.label = hasNamesake ? `${row.name} (${row.source})` : row.name;
-    }
   }
 }
 
@@ -156,9 +162,12 @@ function Absence({
   isLoading: boolean;
 }) {
   if (!model.link) {
+    const waiting = model.isBehindCell
+      ? 'A kernel is busy'
+      : 'Waiting for a kernel';
     return (
       <div className="jp-Skills-absence">
-        <h2>{model.isConnecting ? 'Waiting for a kernel' : 'No kernel'}</h2>
+        <h2>{model.isConnecting ? waiting : 'No kernel'}</h2>
         <p>
           This page fills in when a notebook in {model.subject.root} has a
           kernel that is free.

@@ -80,3 +80,13 @@ def test_a_measurement_lasts_as_long_as_its_content(root, ws):
     view = costs.views()["main"]
     assert view.total is None
     assert "The tool 42 cannot be described" in view.problem
+
+
+def test_the_memory_is_its_files_and_the_guidelines(root, ws):
+    write(root, {"AGENTS.md": "Answer in French. " * 100})
+    view = counted(ws).views()["main"]
+    [memory], [guidelines] = (
+        [part.tokens for part in parts if part.label == "Memory"]
+        for parts in (view.parts, view.guidelines)
+    )
+    assert memory == guidelines + sum(cost.tokens for cost in view.costs)

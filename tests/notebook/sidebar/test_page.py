@@ -5,6 +5,7 @@ import json
 import pytest
 
 from jupyter_skills.changes.change import Actor
+from jupyter_skills.notebook.page.proposals import MAX_OPEN
 from tests.support import make_skill, manifest, write
 from tests.support.evals import KERNEL_MODEL, queries
 from tests.support.sidebar import Sidebar
@@ -130,7 +131,13 @@ def test_money_is_spent_only_after_its_estimate(tide, kernel, page):
     assert page.progress[-1] == {"output": "", "done": 12, "total": 12}
     tuned = spend(page, "tune")
     assert "Use for ebb and flood." not in (tide / "SKILL.md").read_text()
-    page.ask("confirm", id=tuned["next"])
+    for _ in range(MAX_OPEN + 1):
+        page.ask("propose", action="remove", subject=TIDE)
+    assert page.ask("last_tuning", path=TIDE) == tuned
+    saved = page.ask("confirm", id=tuned["next"])
+    assert saved["undo"]
+    assert "restore" not in saved["card"]["html"]
+    assert page.ask("last_tuning", path=TIDE) is None
     assert "Use for ebb and flood." in (tide / "SKILL.md").read_text()
     spend(page, "eval")
     rows = page.ask("eval_history", path=TIDE)
@@ -148,6 +155,9 @@ def test_a_draft_is_saved_on_request_and_a_stopped_eval_resumes(tide, kernel, pa
     kernel.run("free.clear()")
     call = page.start("confirm", id=page.ask("propose_trials", path=TIDE, action="eval")["id"])
     page.until(lambda _: page.progress[-1]["done"] == 9)
+    page.progress.clear()
+    page.until(lambda _: page.progress)
+    assert page.progress[0]["done"] == 9, "it is said again, for a page that has just come"
     kernel.manager.interrupt_kernel()
     page.answer(call)
     assert [row["is_finished"] for row in page.ask("eval_history", path=TIDE)] == [False]
@@ -168,7 +178,19 @@ def test_an_install_brings_what_it_showed(tmp_path, ws, page):
     assert "scripts/a.py" in proposal["card"]["html"]
     assert "wind" not in ws.skills
     write(wind, {"scripts/b.py": "print(2)\n"})
-    page.ask("confirm", id=proposal["id"])
+    installed = page.ask("confirm", id=proposal["id"])
+    assert installed["unreviewed"] == ["/skills/shared/wind"]
+    assert "read and trusted it.</p>" in installed["card"]["html"]
+    page.until(lambda state: state["skills"][-1]["unreviewed"])
     summary = page.ask("skill_summary", path="/skills/shared/wind")
     assert (summary["unreviewed"], summary["can_update"]) == (["scripts/a.py"], True)
-    assert "b.py" in carry_out(page, "update", "/skills/shared/wind")["card"]["html"]
+    updated = carry_out(page, "update", "/skills/shared/wind")
+    assert "b.py" in updated["card"]["html"]
+    carry_out(page, "trust", "/skills/shared/wind")
+    page.until(lambda state: not state["skills"][-1]["unreviewed"])
+
+    removed = carry_out(page, "remove", "/skills/shared/wind")
+    assert removed["undo"]
+    assert "restore" not in removed["card"]["html"]
+    nothing = page.ask("propose", action="restore", subject=installed["undo"])
+    assert (nothing["id"], "Nothing to undo" in nothing["card"]["html"]) == (None, True)

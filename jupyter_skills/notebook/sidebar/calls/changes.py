@@ -2,11 +2,16 @@
 
 from typing import TypedDict, get_args
 
+import comm
+
 from jupyter_skills.changes.rules import Mode, Operation
+from jupyter_skills.commands.changes import ChangeFacts
+from jupyter_skills.commands.result import render
 from jupyter_skills.commands.verbs.restore import propose
-from jupyter_skills.errors import ConflictError
+from jupyter_skills.errors import ConflictError, SkillError
 from jupyter_skills.notebook.sidebar.registry import call, query
 from jupyter_skills.notebook.sidebar.view import WorkspaceView
+from jupyter_skills.text import visible
 
 
 class DecisionView(TypedDict):
@@ -18,6 +23,12 @@ class RestorePreview(TypedDict):
     diff: str
     loss: str | None
     """A sentence on the later work that would be lost."""
+
+
+class RequestOutput(TypedDict):
+    html: str
+    text: str
+    status: str
 
 
 @query
@@ -38,9 +49,21 @@ def reject(view: WorkspaceView, id: str, message: str) -> None:
 
 
 @query
+def request_output(view: WorkspaceView, id: str, widget: str | None) -> RequestOutput | None:
+    """A request's card as it stands now. None if this kernel keeps its `widget` up to date."""
+    if widget in comm.get_comm_manager().comms:
+        return None
+    facts = ChangeFacts.of(view.workspace.requests.get(id))
+    html = render("request.html", change=facts, static=True)
+    return {"html": html, "text": visible(facts.text()), "status": facts.status}
+
+
+@query
 def preview_restore(view: WorkspaceView, id: str) -> RestorePreview:
     """What undoing a change would do."""
     proposal = propose(view.workspace, id)
+    if not proposal.is_needed:
+        raise SkillError(proposal.preview().message)
     return {"diff": proposal.preview().diff, "loss": proposal.loss}
 
 

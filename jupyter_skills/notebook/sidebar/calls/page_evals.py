@@ -4,7 +4,7 @@ from typing import Literal
 
 from jupyter_skills.notebook.page.cards import Card, parse_verb, run_verb
 from jupyter_skills.notebook.page.evals import Baseline, IterationRow, iteration_rows
-from jupyter_skills.notebook.page.proposals import ProposalView
+from jupyter_skills.notebook.page.proposals import Outcome, ProposalView
 from jupyter_skills.notebook.sidebar.registry import query
 from jupyter_skills.notebook.sidebar.view import WorkspaceView
 
@@ -37,4 +37,17 @@ def propose_trials(
     words = ["tune"] if action == "tune" else ["eval", f"--baseline={baseline}"]
     words += ["--resume"] * (action == "resume") + [f"--model={model}"] * bool(model)
     args = parse_verb(*words, "--", path)
-    return view.proposals.show(Spending(view.workspace, args, lambda p: view.report(p)))
+    spending = Spending(view.workspace, args, lambda progress: view.report(progress))
+    return view.proposals.show(spending, keep_for=path if action == "tune" else None)
+
+
+@query
+def last_tuning(view: WorkspaceView, path: str) -> Outcome | None:
+    """Give a skill's last tuning in this kernel, unless it has been saved or discarded."""
+    return view.proposals.kept(path)
+
+
+@query
+def discard_tuning(view: WorkspaceView, path: str) -> None:
+    """Forget a skill's last tuning."""
+    view.proposals.discard(path)

@@ -107,6 +107,7 @@ class ContextCosts:
                 overhead, view.problem = None, str(error)
             view.parts = _estimate(spec, content, overhead) if overhead else []
         view.parts = sorted(view.parts, key=lambda part: -part.tokens)
+        view.guidelines = _guidelines(view.parts, content)
         view.total = sum(part.tokens for part in view.parts) or None
         return view
 
@@ -120,6 +121,15 @@ def _estimate(spec: AgentSpec, content: Content, overhead: Overhead) -> list[Con
     absent = {MEMORY, SKILL_LIST} - texts.keys()  # their guidance comes only with some content
     tokens += {part: count for part, count in overhead[kind].items() if part not in absent}
     return [ContextPart(label, count) for label, count in tokens.items()]
+
+
+def _guidelines(parts: list[ContextPart], content: Content) -> list[ContextPart]:
+    """What is left of the memory and of the skill list without the files and the skills."""
+    rest = Counter({p.label: p.tokens for p in parts if p.label in (MEMORY, SKILL_LIST)})
+    for passage in content.passages:
+        if passage.path:
+            rest[passage.part] -= estimate_tokens(passage.text)
+    return [ContextPart(label, tokens) for label, tokens in rest.items() if tokens > 0]
 
 
 def _costs(content: Content) -> list[ContextCost]:

@@ -35,7 +35,7 @@ const WORDINGS: Record<Trials['action'], IWording> = {
     title: 'Tune the description',
     confirm: 'Start',
     working: 'Tuning',
-    next: 'Save to the Skill'
+    isShownInTab: true
   }
 };
 const FEW_ITERATIONS = 5;
@@ -110,13 +110,7 @@ export function Evals({ model, active }: ITabProps) {
         </label>
       </div>
       <div role="status">
-        {model.unsaved && (
-          <Report
-            model={model}
-            report={model.unsaved}
-            onClose={() => model.set({ unsaved: null })}
-          />
-        )}
+        <LastTuning model={model} active={active} />
       </div>
       {history.error && <Failure error={history.error} />}
       {history.value?.length === 0 && (
@@ -137,6 +131,27 @@ export function Evals({ model, active }: ITabProps) {
         </>
       )}
     </>
+  );
+}
+
+/** A tuning has been paid for, so the kernel keeps it until it is saved or discarded. */
+function LastTuning({ model, active }: Omit<ITabProps, 'skill'>) {
+  const { path } = model.subject;
+  const { value } = useQuery(model, active, 'last_tuning', { path });
+  if (!value) {
+    return null;
+  }
+  const { card, next: id } = value;
+  const save = (id: string) => ({
+    label: 'Save to the Skill',
+    act: () => model.carryOut(id, { working: 'Saving' })
+  });
+  return (
+    <Report
+      model={model}
+      report={{ card, next: id ? save(id) : undefined }}
+      onClose={() => model.perform('Discarding', 'discard_tuning', { path })}
+    />
   );
 }
 
