@@ -62,6 +62,11 @@ export class SkillPage extends VDomRenderer<PageModel> {
     this.model.set({ isVisible: false });
   }
 
+  /** Lumino would only detach it, and the skill's row would then activate a page that is nowhere. */
+  protected override onCloseRequest(): void {
+    this.dispose();
+  }
+
   protected override onActivateRequest(): void {
     (
       this.node.querySelector<HTMLElement>('[aria-selected=true]') ?? this.node
