@@ -163,7 +163,7 @@ def test_a_paused_run_ends_in_its_cell(lab, root, ws, provider):
     trace = lab.run("%%skill_agent\nKeep what you learned about gales.")
     expect(button(trace, "Approve")).to_be_visible()
     lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    expect(trace).to_contain_text("Settle it in the sidebar")
+    expect(trace).to_contain_text("Answer it in the sidebar")
     expect(button(trace, "Approve")).to_have_count(0)
     button(lab.sidebar, "Approve").click()
     expect(trace).to_contain_text("was approved")
