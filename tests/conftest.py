@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -15,6 +16,12 @@ pytest_plugins = [
 def pytest_configure():
     # A shell's background job ignores interrupts, and several tests press the stop button.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    # The imports leave so many objects that looking for garbage took a sixth of the time.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
