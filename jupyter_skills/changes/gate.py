@@ -242,11 +242,9 @@ class Gate:
         marking = None
         with source.transaction():
             planned = plan()
-            edits = planned.edits
-            for edit in edits:
+            for edit in planned.edits:
                 check_size(len(edit.after.data) if edit.after else 0, MAX_FILE_BYTES, change.path)
-            if any(edit.before and edit.before.is_private for edit in edits):
-                source.hide_history()
+            edits = _kept_private(source, planned.edits)
             paths = [join(source.path, edit.name) for edit in edits]
             if change.action in ("write", "delete"):
                 paths.insert(0, change.path)
@@ -298,6 +296,15 @@ def replacement(
     copies = {name: _as_copy(file) for name, file in files.items()}
     edits = (Edit(join(folder, name), current.get(name), copies.get(name)) for name in names)
     return [edit for edit in edits if edit.before != edit.after]
+
+
+def _kept_private(source: Source, edits: Sequence[Edit]) -> list[Edit]:
+    """Keep old content from whoever could not read it, both in the history and after a restore."""
+    old = {edit.name: source.guarded(edit.name, edit.before) for edit in edits if edit.before}
+    if any(file.is_private for file in old.values()):
+        source.hide_history()
+    # A deleted file's folders may go with it, and are made again with the default mode.
+    return [edit if edit.after else edit._replace(before=old.get(edit.name)) for edit in edits]
 
 
 def _as_copy(file: File) -> File:

@@ -5,7 +5,7 @@ import stat
 import struct
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from jupyter_skills.skill.files import File, Fingerprint, check_size
@@ -77,6 +77,16 @@ def read(path: str, limit: int, shown: str) -> File | None:
             return File(file.read(), bool(info.st_mode & stat.S_IXUSR), False, info.st_mode & 0o777)
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def behind(file: File, folders: Iterable[str]) -> File:
+    """A file with no permission for a group, or for others, that cannot enter all the folders."""
+    if (mode := file.mode) is None:
+        return file
+    for folder in filter(os.path.isdir, folders):
+        entry = os.stat(folder).st_mode
+        mode &= stat.S_IRWXU | (entry & stat.S_IXGRP and 0o070) | (entry & stat.S_IXOTH and 0o007)
+    return file._replace(mode=mode)
 
 
 def read_link(path: str) -> File:

@@ -241,6 +241,9 @@ class FolderSource(Source):
     def transaction(self) -> AbstractContextManager[None]:
         return self._journal.transaction()
 
+    def guarded(self, name: str, file: File) -> File:
+        return disk.behind(file, [join(self._top, parent) for parent in parents(name)[1:]])
+
     def hide_history(self) -> None:
         self._journal.hide()
 

@@ -139,6 +139,10 @@ class Source(Readable):
         """Raise if a write or a delete of one file is unsafe here, whatever the rules say."""
         return
 
+    def guarded(self, name: str, file: File) -> File:
+        """A file whose mode also leaves out whoever the folders around it keep out."""
+        return file
+
     def hide_history(self) -> None:
         """Keep the history from other users of the machine, as it will hold a private file."""
         return

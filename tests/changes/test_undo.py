@@ -210,6 +210,17 @@ def test_a_private_file_stays_private_in_a_failed_change_and_in_a_copy(
 
 
 @on_disk
+@pytest.mark.parametrize(("folder", "file"), [(0o700, 0o600), (0o750, 0o640), (0o711, 0o644)])
+def test_what_a_folder_kept_private_stays_so_after_it_has_gone(ws, root, tide, folder, file):
+    (tide / "notes.md").chmod(0o644)
+    tide.chmod(folder)
+    ws.delete(TIDE)
+    ws.restore("tide")
+    assert (tide / "notes.md").stat().st_mode & 0o777 == file
+    assert (root / ".jupyter-skills/state.sqlite").stat().st_mode & 0o004 == file & 0o004
+
+
+@on_disk
 def test_the_history_of_a_private_file_is_private(ws, root, tide):
     (tide / "notes.md").chmod(0o600)
     for path in (NOTES, f"{TIDE}/more.md"):
