@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from jupyter_skills.errors import SkillError
+from jupyter_skills.errors import ConflictError, SkillError
 from jupyter_skills.sandbox.base import Sandbox
 from jupyter_skills.sandbox.environments import Environments
 from jupyter_skills.sandbox.environments.declarations import python_declaration
@@ -50,7 +50,7 @@ class Preparation:
         self._lent = dict(command.lent)
         self._python_lines: list[str] = []
         self._shared: list[tuple[Skill, list[Requirement], Path | None]] = []
-        """What each skill declares and has built for Python code that is none of its scripts."""
+        """What each skill declares and has built for Python code that is not its own alone."""
         self._lacking = set(command.asked)
 
     def command(self) -> Command:
@@ -63,13 +63,15 @@ class Preparation:
             language, text = language_of(file, data), data.decode(errors="replace")
             if language != "node" or _STARTS_PYTHON.search(text):
                 with self._optional(unless=language == "python"):
-                    self._add_python(skill, file, is_shared=language != "python")
+                    self._add_python(skill, file, language != "python" or command.one_process)
             if language != "python" or _STARTS_NODE.search(text):
                 with self._optional(unless=language == "node"):
                     self._add_node(skill, file)
                 has_typescript |= bool(_TYPESCRIPT.search(f"{file} {text}"))
                 if _STARTS_NPM_SCRIPT.search(text if file else typed):
                     has_typescript |= _npm_runs_typescript(skill, file)
+        if command.one_process and len(command.scripts) > 1:
+            self._refuse_clash()
         if has_typescript:
             with self._optional(unless=False):  # a new Node reads most TypeScript by itself
                 self._add_typescript()
@@ -115,15 +117,29 @@ class Preparation:
         built = [(self._is_main(skill), str(path)) for skill, _, path in self._shared if path]
         versions = installed(path for is_main, path in built if not is_main) | target.installed
         versions |= installed(path for is_main, path in built if is_main)
+        for skill, each, version in self._unmet(versions):
+            if not self._is_main(skill):
+                yield (
+                    f"Code outside a skill's scripts gets {each.name} {version}, as {main.name} is "
+                    f"the skill that was used last. The scripts of {skill.name} get {each}."
+                )
+
+    def _refuse_clash(self) -> None:
+        built = installed(str(path) for _, _, path in self._shared if path)
+        for skill, each, version in self._unmet(self._sandbox.target().installed | built):
+            others = " and ".join(s.name for s, _ in self._command.scripts if s.path != skill.path)
+            raise ConflictError(
+                f"The skill {skill.name} needs {each}, but it runs in one process with {others}, "
+                f"which has {each.name} {version}. Declare versions that suit them all."
+            )
+
+    def _unmet(self, versions: Mapping[str, str]) -> Iterator[tuple[Skill, Requirement, str]]:
+        """Each requirement that these versions fail, with its skill and the version."""
         for skill, requirements, _ in self._shared:
-            for each in filter(target.needs, () if self._is_main(skill) else requirements):
+            for each in filter(self._sandbox.target().needs, requirements):
                 version = versions.get(canonicalize_name(each.name))
                 if version and not each.specifier.contains(version, prereleases=True):
-                    yield (
-                        f"Code outside a skill's scripts gets {each.name} {version}, as "
-                        f"{main.name} is the skill that was used last. The scripts of {skill.name} "
-                        f"get {each}."
-                    )
+                    yield skill, each, version
 
     def _is_main(self, skill: Skill) -> bool:
         return self._command.skill is not None and skill.path == self._command.skill.path

@@ -117,6 +117,25 @@ def test_python_packages_and_a_clash(ws, skill, index, cli, monkeypatch):  # noq
     assert "1 passed" in cli("test one")
 
 
+@pytest.mark.parametrize(
+    ("needs", "answer"),
+    [
+        ("gauge>=1", "1.0"),
+        ("gauge>=2", "needs gauge>=2, but it runs in one process with one, which has gauge 1.0"),
+    ],
+)
+def test_an_agents_helper_and_the_skill_that_it_imports(ws, skill, index, needs, answer):  # noqa: F811
+    index.add("gauge", "1.0")
+    index.add("gauge", "2.0")
+    source = "import gauge\ndef version(): return gauge.VERSION"
+    skill("two", {"i.py": source, "requirements.txt": needs})
+    skill("one", {"i.py": "from @/skills/two import version as v\ndef f(): return v()"})
+    ws.write("/skills/project/one/requirements.txt", "gauge==1.0")
+    text = use(ws, "eval", code="(await import('@/skills/one')).f()").text
+    assert answer in text
+    assert ("needs" in text) == ("needs" in answer)
+
+
 def test_a_skill_with_no_packages_loads_no_installer(root, skill):
     skill("one", {"i.py": "f = 1"})
     skill("two", {"i.ts": "export const f = 1"})

@@ -77,6 +77,7 @@ class SandboxedPython:
                 lease.config.timeout,
                 stdin=json.dumps(request).encode(),
                 scripts=[(each, _entry(each)) for each, _ in needed],
+                one_process=True,
                 on_output=_output_limits(lease.config.output_kb, path),
             )
             # The reply comes as output, so the sandbox's own limit on that has to leave it room.
