@@ -14,7 +14,7 @@ from jupyter_skills.testing import ScriptedModel, call
 MANIFEST = "/skills/project/skill-0/SKILL.md"
 STEPS = {
     "A trial of an eval": (call("read_file", file_path=MANIFEST), 1.5),
-    "A trial that calls `execute`": (call("execute", command=f"cat {MANIFEST}"), None),
+    "A trial that calls `execute`": (call("execute", command=f"cat {MANIFEST}"), 1.5),
 }
 
 

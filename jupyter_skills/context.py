@@ -21,6 +21,8 @@ class Overlay:
 
     config: Config
     library: Library
+    base: "Overlay | None" = None
+    """The overlay that this one lies on, as a trial's lies on its eval's."""
     conversations: Any = None
     """The checkpoints of the runs on it, once there are any."""
 

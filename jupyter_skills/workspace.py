@@ -107,7 +107,7 @@ class Workspace:
                 runs could then read the real files.
         """
         library = self.library.overlay(hide, hide_parts, files or {}, in_place)
-        overlay = Overlay(self.config, library)
+        overlay = Overlay(self.config, library, self.context.overlay)
         return self.with_context(replace(self.context, loaded=(), overlay=overlay))
 
     @property

@@ -25,6 +25,7 @@ class TrialRunner:
         self._model = model
         self._options = options
         self._at_work: set[Workspace] = set()
+        self._sides: set[Workspace] = set()
 
     def each(
         self,
@@ -56,6 +57,8 @@ class TrialRunner:
             for workspace in list(self._at_work):
                 workspace.agents.stop()
             wait([future for future in waiting if future.running()], _WIND_DOWN_SECONDS)
+            while self._sides:  # which keep their last trials' sandboxes as spares
+                self._sides.pop().close()
         return is_done
 
     def run(
@@ -75,6 +78,7 @@ class TrialRunner:
             return is_known or self.stopping.is_set() or any(s.outage for s in trace.steps)
 
         trace = Trace(prompt, "", "", "", status="stopped")
+        self._sides.add(side.workspace)
         with side.workspace.with_overlay() as workspace:
             self._at_work.add(workspace)
             try:

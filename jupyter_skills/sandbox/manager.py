@@ -19,7 +19,7 @@ from jupyter_skills.sandbox.base import CommandOutcome, Sandbox
 from jupyter_skills.sandbox.environments import Environments
 from jupyter_skills.sandbox.hints import explain
 from jupyter_skills.sandbox.lease import Lease
-from jupyter_skills.sandbox.pool import SandboxPool
+from jupyter_skills.sandbox.pool import SandboxPool, Slot
 from jupyter_skills.sandbox.providers import choice
 from jupyter_skills.sandbox.providers.local import LocalSandbox
 from jupyter_skills.sandbox.run import Command, OutputHandler, ScriptResult, Status
@@ -178,7 +178,7 @@ class Sandboxes:
             building = CancelScope()
             try:
                 slot.closing.check()
-                sandbox = slot.sandbox = slot.sandbox or self._start(status)
+                sandbox = slot.sandbox = slot.sandbox or self._start(status, slot)
                 for scope in filter(None, [slot.closing, context.cancel, cancel]):
                     held.enter_context(scope.stopping(sandbox.stop))
                     held.enter_context(scope.stopping(building.cancel))
@@ -253,7 +253,7 @@ class Sandboxes:
             return user, context.overlay, status, tenant, *self._sources()
         return user, context.overlay, status, tenant.agent, self._config().memory_mb
 
-    def _start(self, status: Status) -> Sandbox:
+    def _start(self, status: Status, slot: Slot) -> Sandbox:
         if self._passed_in is not None:
             from jupyter_skills.sandbox.providers.remote import RemoteSandbox
 
@@ -267,7 +267,15 @@ class Sandboxes:
             return ManagedDaytona(bool(status.network), self._config().memory_mb)
         private = [self._root, *self._sources()]
         tools = [Path(folder) for folder in status.tools]
-        return LocalSandbox(str(status.provider), private, bool(status.network), tools)
+        context, spare = self._user.context, None
+        if context.overlay and context.overlay.base:  # each trial inherits the last one's copies
+            slot.passes_to = replace(context, overlay=context.overlay.base).owner
+            spare = self._pool.take_spare(slot.passes_to)
+        try:
+            return LocalSandbox(str(status.provider), private, bool(status.network), tools, spare)
+        finally:
+            if spare:
+                spare.close()
 
 
 def _check_timeout(timeout: float | None) -> None:

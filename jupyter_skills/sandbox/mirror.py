@@ -2,13 +2,17 @@
 
 import logging
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from jupyter_skills.catalog.listed import list_files
 from jupyter_skills.errors import NotFoundError, SkillError
 from jupyter_skills.sandbox.guest.protocol import SKILLS, FileChanges, Link, PackedFile
-from jupyter_skills.skill.files import File, Fingerprint
+from jupyter_skills.skill.files import File, Fingerprint, SkillFiles
 from jupyter_skills.skill.model import Skill
+
+_MANY = 16
+"""From this many skills, one look at a whole source is quicker than a look at each."""
 
 _log = logging.getLogger(__name__)
 
@@ -38,16 +42,17 @@ class Mirror:
         """The files that could not be copied last time, by virtual path, each with the reason."""
 
     def changes(
-        self, skills: Iterable[Skill], links: Mapping[str, str] | None = None
+        self, skills: Sequence[Skill], links: Mapping[str, str] | None = None
     ) -> FileChanges:
         """Say what to write and remove for the sandbox to hold only these skills and links."""
         old = self._copies or {}
         new: dict[str, _MirroredFile] = {}
         files: dict[str, PackedFile | Link | None] = {}
         self.skipped = {}
+        listed = list_files(skill.home for skill in skills) if len(skills) >= _MANY else {}
         for skill in skills:
             folder = copy_path(skill.path).removeprefix(SKILLS)
-            for name, fingerprint in _fingerprints(skill).items():
+            for name, fingerprint in _fingerprints(listed.get(skill.path, skill.files)).items():
                 key = f"{folder}/{name}".lstrip("/")
                 known = old.get(key)
                 if known and known.fingerprint == fingerprint:
@@ -75,9 +80,9 @@ class Mirror:
         return File(file.data, file.executable or file.data.startswith(b"#!"))
 
 
-def _fingerprints(skill: Skill) -> dict[str, Fingerprint]:
+def _fingerprints(files: SkillFiles) -> dict[str, Fingerprint]:
     try:
-        return skill.files.fingerprints()
+        return files.fingerprints()
     except NotFoundError as error:
-        _log.debug("%s was deleted after the catalog was read: %s", skill.path, error)
+        _log.debug("A skill was deleted after the catalog was read: %s", error)
         return {}

@@ -21,6 +21,9 @@ class Slot:
     sandbox: Sandbox | None = None
     tenant: Hashable = None
     """Whoever used the sandbox last."""
+    passes_to: Hashable = None
+    """Who keeps the sandbox as a spare, for its copies of the skills, when its owner closes."""
+    is_spare: bool = False
     closing: CancelScope = field(default_factory=CancelScope)
     lock: threading.Lock = field(default_factory=threading.Lock)
     users: int = 0
@@ -59,11 +62,21 @@ class SandboxPool:
             for old in surplus:
                 old.close()
 
+    def take_spare(self, owner: Hashable) -> Sandbox | None:
+        """Give up one of an owner's spare sandboxes. Whoever takes it must close it."""
+        with self._lock:
+            keys = [k for k, slot in self._slots.items() if slot.is_spare and slot.owner == owner]
+            return self._slots.pop(keys[-1]).sandbox if keys else None
+
     def close(self, context: RunContext | None = None) -> None:
         """End the sandboxes of the context's owner, or all. The next command starts a new one."""
         with self._lock:
             keys = [k for k, s in self._slots.items() if not context or s.owner == context.owner]
             slots = [self._slots.pop(key) for key in keys]
+            for slot in slots if context else ():
+                if slot.passes_to and not slot.users:
+                    self._slots[object()] = Slot(slot.passes_to, slot.sandbox, is_spare=True)
+                    slot.sandbox = None
             for owner in [context.owner] if context else list(self.cell_files):
                 self.cell_files.pop(owner, None)
         for slot in slots:

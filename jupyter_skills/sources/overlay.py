@@ -76,7 +76,13 @@ class OverlaySource(Source):
         return self._listing
 
     def fingerprints(self, folder: str) -> dict[str, Fingerprint]:
-        below = self.base.fingerprints(folder)
+        return self._over(folder, self.base.fingerprints(folder))
+
+    def inventory(self) -> tuple[dict[str, Fingerprint], dict[str, str]]:
+        files, links = self.base.inventory()
+        return self._over("", files), links
+
+    def _over(self, folder: str, below: Mapping[str, Fingerprint]) -> dict[str, Fingerprint]:
         found = {name: below[name] for name in below if self._shows(join(folder, name))}
         for name, file in self._written.items():
             if rest := relative(name, folder):
@@ -123,6 +129,8 @@ class OverlaySource(Source):
         self.put({edit.name: edit.after for edit in edits})
 
     def _shows(self, name: str) -> bool:
+        if not self._hidden and not self._hidden_parts:
+            return True
         skill = next((top for top in reversed([*parents(name), name]) if top in self._skills), None)
         if skill is None:
             return True

@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 
+import psutil
 import pytest
 from langchain_core.messages import AIMessage
 
@@ -182,6 +183,13 @@ def test_a_sandbox_that_does_not_start_counts_for_nothing(ws, monkeypatch):
     entries = [*queries(a=False), *cases("b")]
     results = evaluate(ws, entries, lambda *_: call("execute", command="true"), "--runs 1").results
     assert (results.statuses, results.errors) == ({"failed": 3}, {"No sandbox.": 3})
+
+
+def test_an_eval_leaves_no_sandbox_running(ws):
+    before = set(psutil.Process().children())
+    result = evaluate(ws, cases("a"), lambda *_: call("execute", command="true"), "--runs 2")
+    assert result.results.statuses == {"finished": 4}
+    assert set(psutil.Process().children()) <= before
 
 
 def test_a_dry_run_estimates_what_is_sent_and_writes_nothing(ws, root):

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import psutil
 import pytest
 
 from jupyter_skills import SkillError
@@ -49,6 +50,29 @@ def test_a_file_past_the_limit_is_left_out_with_a_note(ws):
     run = run_code(ws, "print('ran')")
     assert run.stdout == "ran\n"
     assert "huge.bin is not in the sandbox" in run.notes[0]
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_trial_inherits_the_copies_of_the_last_and_nothing_else(ws, provider, count):
+    for number in range(count):
+        make_skill(ws.root / "skills", f"s{number}", {"a.txt": "old", "evals/key.txt": "answer"})
+    top = "/skills/project/s0"
+
+    def run(text, files=()):
+        with side.with_overlay() as trial:
+            for name in files:
+                trial.write(f"{top}/{name}", "new")
+            return trial.sandboxes.run_shell(trial, text).stdout.split()
+
+    look = f"stat -c %i,%Z,%.9Y {top}/SKILL.md; cat {top}/a.txt; echo; ls {top}"
+    others = set(psutil.Process().children())
+    with ws.with_overlay(hide_parts=["evals"]) as side:
+        copy, *seen = run(f"{look}; touch ~/left $TMPDIR/left left", ["a.txt", "b.txt"])
+        assert seen == ["new", "SKILL.md", "a.txt", "b.txt"]
+        assert run(f"{look}; find ~ $TMPDIR . -name left") == [copy, "old", "SKILL.md", "a.txt"]
+        write(ws.root, {"skills/s0/a.txt": "edited"})
+        assert run(f"cat {top}/a.txt") == ["edited"]
+    assert set(psutil.Process().children()) <= others
 
 
 @pytest.fixture

@@ -31,10 +31,18 @@ _THEN_REMOVE_FOLDER = '"$@"; chmod -R u+rwX "$0"; rm -rf "$0"'
 
 
 class LocalSandbox(Sandbox):
-    """Confined by `provider`, which is `bubblewrap` or `nono`, and kept out of `private`."""
+    """Confined by `provider`, which is `bubblewrap` or `nono`, and kept out of `private`.
+
+    It takes over a `spare` sandbox's copies of the skills, which no command can have changed.
+    """
 
     def __init__(
-        self, provider: str, private: Sequence[Path], network: bool, tools: Sequence[Path] = ()
+        self,
+        provider: str,
+        private: Sequence[Path],
+        network: bool,
+        tools: Sequence[Path] = (),
+        spare: Sandbox | None = None,
     ) -> None:
         super().__init__()
         reach = ReadAllowlist(private, network, tools)
@@ -45,6 +53,9 @@ class LocalSandbox(Sandbox):
         self._folder = _new_folder()
         self._stopped = False
         self._furnish(reach)
+        if isinstance(spare, LocalSandbox) and spare.alive:
+            spare._path(SKILLS).replace(self._path(SKILLS))
+            self.mirror = spare.mirror
         self.python = sys.executable
         if provider == "bubblewrap":
             self.base, start = "", confinement.under_bubblewrap
