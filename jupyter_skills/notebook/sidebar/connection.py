@@ -7,7 +7,6 @@ from typing import Any
 from comm.base_comm import BaseComm
 
 from jupyter_skills.errors import ConflictError, SkillError
-from jupyter_skills.notebook.extension import COMM_TARGET
 from jupyter_skills.notebook.runs import started_runs
 from jupyter_skills.notebook.sidebar.jobs import reporting
 from jupyter_skills.notebook.sidebar.protocol import (
@@ -24,13 +23,14 @@ from jupyter_skills.notebook.sidebar.registry import handler
 
 def connect(comm: BaseComm, message: dict[str, Any]) -> None:
     """Take on a comm that a page has opened, with its first message."""
-    _connection().add(comm, message)
+    _connection(comm.target_name).add(comm, message)
 
 
 class Connection:
     """Answers calls. Pages share a comm; there are two only if two pages opened one at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, target: str) -> None:
+        self._target = target
         self._comms: dict[str, BaseComm] = {}
         self._publisher = Publisher(self._send)
 
@@ -74,7 +74,7 @@ class Connection:
         try:
             if call["workspace"] != view.id:
                 raise ConflictError("The kernel has moved to another workspace meanwhile.")
-            with reporting(call, COMM_TARGET, self._send) as view.report:
+            with reporting(call, self._target, self._send) as view.report:
                 return called.answer(view, call["params"])
         finally:
             if called.changes_state:

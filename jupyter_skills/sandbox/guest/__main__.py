@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 
 from . import folders, processes
-from .protocol import ENVIRONMENTS, HOME, KIT, MAX_WRITTEN_BYTES, SKILLS, TEMP, WORK, Job
+from .protocol import ENVIRONMENTS, HOME, KIT, MAX_WRITTEN_BYTES, SKILLS, TEMP, WORK, GuestJob
 from .supervisor import Supervisor, emit
 
 
@@ -35,7 +35,7 @@ def once(base: str) -> None:
     """Do the one job on standard input. A SIGTERM to the process in the file `pid` ends it."""
     terminated = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: terminated.set())
-    job: Job = json.load(sys.stdin)
+    job: GuestJob = json.load(sys.stdin)
     skills, seal = Path(base + SKILLS), Path(base + KIT, "seal")
     for folder in (SKILLS, WORK, HOME):
         os.makedirs(base + folder, exist_ok=True)

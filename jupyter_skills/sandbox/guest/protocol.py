@@ -71,7 +71,7 @@ class Task(TypedDict):
     """The folder in which to note the files that the command opens."""
 
 
-class Job(TypedDict, total=False):
+class GuestJob(TypedDict, total=False):
     skills: FileChanges
     task: Task
 

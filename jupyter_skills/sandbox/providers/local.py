@@ -20,7 +20,15 @@ from jupyter_skills.sandbox.base import GRACE_SECONDS, Events, Sandbox, guest_fi
 from jupyter_skills.sandbox.environments.cache import cache_folder
 from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.sandbox.guest import folders
-from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, HOME, KIT, SKILLS, WORK, Job, Task
+from jupyter_skills.sandbox.guest.protocol import (
+    ENVIRONMENTS,
+    HOME,
+    KIT,
+    SKILLS,
+    WORK,
+    GuestJob,
+    Task,
+)
 from jupyter_skills.sandbox.providers import confinement
 from jupyter_skills.sandbox.providers.allowlist import ReadAllowlist
 from jupyter_skills.sandbox.run import Command, readable
@@ -102,7 +110,7 @@ class LocalSandbox(Sandbox):
 
     def _exchange(self, skills: Sequence[Skill], task: Task, command: Command) -> Events:
         folders.apply(self._path(SKILLS), self.mirror.changes(skills, command.links))
-        job: Job = {"task": task}
+        job: GuestJob = {"task": task}
         with self._standard_input(command.stdin), suppress(ConnectionError, TimeoutError):
             self._socket.settimeout(min(command.seconds + GRACE_SECONDS, threading.TIMEOUT_MAX))
             self._socket.sendall(json.dumps(job).encode() + b"\n")

@@ -20,7 +20,7 @@ from deepagents.backends.protocol import (
 from jupyter_skills.errors import LimitError, UnavailableError
 from jupyter_skills.sandbox.base import GRACE_SECONDS, Events, Sandbox, guest_files
 from jupyter_skills.sandbox.environments.target import Target
-from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, KIT, Job, Task
+from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, KIT, GuestJob, Task
 from jupyter_skills.sandbox.mirror import Mirror
 from jupyter_skills.sandbox.run import Command
 from jupyter_skills.skill.model import Skill
@@ -76,7 +76,7 @@ class RemoteSandbox(Sandbox):
         yield from self._do(skills, {"task": task}, uploads, command)
 
     def _do(
-        self, skills: Sequence[Skill], job: Job, uploads: Mapping[str, bytes], command: Command
+        self, skills: Sequence[Skill], job: GuestJob, uploads: Mapping[str, bytes], command: Command
     ) -> list[Any]:
         """Have the guest do a job, from scratch if our files were changed or lost meanwhile."""
         for _ in range(3):
@@ -106,7 +106,7 @@ class RemoteSandbox(Sandbox):
         self._execute(f"rm -rf {place}.new")
         self._environments.add(folder.name)
 
-    def _send(self, job: Job, uploads: dict[str, bytes], seconds: float) -> list[Any]:
+    def _send(self, job: GuestJob, uploads: dict[str, bytes], seconds: float) -> list[Any]:
         if job["skills"]["clear"]:
             uploads |= {self.base + path: data for path, data in guest_files().items()}
         text = json.dumps(job)
@@ -174,6 +174,6 @@ def _without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
     return member
 
 
-def _holds_secrets(job: Job) -> bool:
+def _holds_secrets(job: GuestJob) -> bool:
     """Whether the job has the user's variables or files, which stay off a logged command line."""
     return "task" in job and bool(job["task"]["secrets"] or job["task"]["work"]["files"])
