@@ -1,5 +1,7 @@
 """Settling requests, and what becomes of the runs that wait for them."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -144,6 +146,8 @@ def test_a_paused_run_ends_in_its_cell(lab, root, ws, provider):
     # Somebody else approves, and then the kernel is lost.
     trace = lab.run("%%skill_agent\nKeep what you learned about winds.")
     expect(trace).to_contain_text("Paused")
+    # An approval that comes before the cell has ended needs no Resume.
+    expect(lab.cells.last.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\[\d+\]"))
     ws.approve(ws.pending[0].id)
     expect(trace).to_contain_text("Press Resume")
     expect(button(lab.sidebar, "Resume")).to_be_visible()
