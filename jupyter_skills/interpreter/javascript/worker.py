@@ -33,6 +33,7 @@ NATIVE_STACK = 2 * 2**20  # the most that wasmtime grants: about 2,400 nested ca
 # before wasmtime's ran out. So it is moved to a larger one, whose pages cost nothing until used.
 GUEST_STACK = 64 * 2**20
 MAX_MEMORY_MB = 1900  # addresses must fit a signed 32-bit integer
+PAUSE_SECONDS = 0.002  # longer than the gaps between the requests of one call
 
 _RUNTIME = Path(__file__).with_name("runtime")
 _inbox: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
@@ -287,7 +288,7 @@ def serve() -> None:
     tell("done", "ready")
     while True:
         try:
-            message = _inbox.get(timeout=None if spare else 0.05)
+            message = _inbox.get(timeout=None if spare else PAUSE_SECONDS)
         except Empty:  # a pause, in which to make the heap that the next edit will need
             spare.append(WorkerHeap())
             continue
