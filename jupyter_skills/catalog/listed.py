@@ -34,7 +34,7 @@ class ListedFiles(NamedTuple):
 
 
 def list_files(homes: Iterable[SkillLocation]) -> dict[str, SkillFiles]:
-    """The files of these skills, by the skills' paths. One that has just gone is left out."""
+    """The files of skills that were just discovered, by path. One that has gone is left out."""
     sources: dict[Readable, tuple[dict[str, dict[str, Fingerprint]], dict[str, str]]] = {}
     found: dict[str, SkillFiles] = {}
     for home in homes:

@@ -1,6 +1,6 @@
 """A change to a source's files. One that waits for approval is a request."""
 
-import secrets
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -49,7 +49,7 @@ class Change:
     """For each file of a restore, the id of the change to before which the file went back."""
     origin: Mapping[str, Any] | None = field(default=None, compare=False)
     """For an install, where the skills came from. For a fork's update, the original's versions."""
-    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    id: str = field(default_factory=lambda: os.urandom(4).hex())
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     top: str = ""
     """The virtual path of the source."""
@@ -77,7 +77,7 @@ class ChangeList(list[Change]):
 
 def new_act() -> str:
     """An id for changes that `restore` undoes together."""
-    return secrets.token_hex(8)
+    return os.urandom(8).hex()
 
 
 def removed(edits: Iterable[Edit], top: str) -> list[str]:

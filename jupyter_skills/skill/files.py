@@ -117,7 +117,7 @@ def check_size(size: int, limit: int, path: str) -> None:
 def decode(data: bytes, path: str) -> str:
     """Return the text of a UTF-8 file, less any byte-order mark."""
     try:
-        return data.decode("utf-8-sig")
+        return data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         message = "The file's encoding is not UTF-8. If it is text, save it as UTF-8."
         raise SkillError(message, path=path, line=data.count(b"\n", 0, error.start) + 1) from None

@@ -108,7 +108,7 @@ class FolderSource(Source):
         return self._walked().listing
 
     def inventory(self) -> tuple[dict[str, Fingerprint], dict[str, str]]:
-        walk = self._walked()
+        walk = self._walk or self._walked()
         known, top = walk.listing.manifests, self._top
         files = {name: known.get(name) or disk.fingerprint(f"{top}/{name}") for name in walk.files}
         return files, walk.listing.links

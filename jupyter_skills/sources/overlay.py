@@ -79,6 +79,7 @@ class OverlaySource(Source):
         return self._over(folder, self.base.fingerprints(folder))
 
     def inventory(self) -> tuple[dict[str, Fingerprint], dict[str, str]]:
+        self.base.scan()  # ours keeps to the skills that there were, and does not look again
         files, links = self.base.inventory()
         return self._over("", files), links
 

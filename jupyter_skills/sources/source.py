@@ -71,7 +71,7 @@ class Readable(ABC):
         """Read one file."""
 
     def inventory(self) -> tuple[dict[str, Fingerprint], dict[str, str]]:
-        """Fingerprint every listed file, for `read_found`, and say where each link leads."""
+        """Fingerprint the files as of the last `scan` or later, and say where each link leads."""
         return self.fingerprints(""), {}
 
     def read_found(self, names: Sequence[str], limit: int) -> Iterator[File | SkillError]:

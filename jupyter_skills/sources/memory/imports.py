@@ -8,7 +8,7 @@ MAX_IMPORTS = 100
 # Chinese and Japanese put no space around a path, and have punctuation of their own.
 _MARKS = "\u2018-\u201d\u2026\u3001-\u3020\uff01-\uff0f\uff1a-\uff20"
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_IMPORT = re.compile(
+_IMPORT = (  # compiled on first use, as that is slow
     rf"(?<![^\s{_MARKS}{_UNSPACED}])@((?:[^\s\\{_MARKS}]|\\ )+?)"
     rf"(?:(?<=\.md)(?=[{_UNSPACED}])|(?![^\s\\{_MARKS}]|\\ ))"
 )
@@ -16,13 +16,13 @@ _IMPORT = re.compile(
 
 def imports_in(text: str) -> list[str]:
     """The paths after an `@` in Markdown's prose. One in code or in a comment is no import."""
-    if not _IMPORT.search(text):
+    if not re.search(_IMPORT, text):
         return []
     from markdown_it import MarkdownIt
 
     blocks = MarkdownIt("commonmark").disable(["emphasis", "escape"]).parse(text)
     prose = (t.content for block in blocks for t in block.children or () if t.type == "text")
-    words = (word.partition("#")[0] for part in prose for word in _IMPORT.findall(part))
+    words = (word.partition("#")[0] for part in prose for word in re.findall(_IMPORT, part))
     paths = (word.replace("\\ ", " ").rstrip(".,;:!?)") for word in words)
     return list(dict.fromkeys(filter(None, paths)))
 
