@@ -81,8 +81,10 @@ class Installation(Result):
     problems: list[Problem] = field(default_factory=list)
 
     @classmethod
-    def of(cls, plan: "InstallPlan", *, dry_run: bool, trust: bool = False) -> "Installation":
-        """Carry out a plan, unless `dry_run`, and describe it."""
+    def of(
+        cls, plan: "InstallPlan", *, dry_run: bool, trust: bool = False, commands: bool = True
+    ) -> "Installation":
+        """Carry out a plan, unless `dry_run`, and describe it, with the `commands` to type next."""
         if dry_run:
             plan.check()
         ids = [] if dry_run else [change.id for change in plan.apply(trust=trust)]
@@ -91,8 +93,9 @@ class Installation(Result):
         if not dry_run and not trust and (coded := [s.name for s in skills if s.scripts]):
             note = "None of the scripts has run. Their Python stays in the sandbox until you have"
             which = " for one of these skills" * (len(coded) > 1)
-            notes.append(f"{note} read and trusted it. `trust {coded[0]}` does that{which}.")
-        if ids and any(skill.replaced or skill.merged or skill.removed for skill in skills):
+            command = f" `trust {coded[0]}` does that{which}." * commands
+            notes.append(f"{note} read and trusted it.{command}")
+        if commands and ids and any(s.replaced or s.merged or s.removed for s in skills):
             notes.append(f"{' and '.join(f'`restore {id}`' for id in ids)} undoes this.")
         left = [str(error) for error in plan.left]
         shown = (
@@ -143,7 +146,9 @@ class Installing(Proposal):
         return Installation.of(self.plan, dry_run=True)
 
     def carry_out(self, *, force: bool = False) -> Installation:
-        return Installation.of(self.plan, dry_run=False, trust=self.trust)
+        return Installation.of(
+            self.plan, dry_run=False, trust=self.trust, commands=self.gives_commands
+        )
 
 
 def _summary(plan: "InstallPlan", dry_run: bool) -> str:

@@ -8,6 +8,9 @@ from jupyter_skills.commands.result import Result
 class Proposal(ABC):
     """A plan with its two results. Carrying it out does what the preview showed, or raises."""
 
+    gives_commands = True
+    """Whether the results say what to type next. A page has buttons for that."""
+
     @property
     def is_needed(self) -> bool:
         """False if there is nothing to do."""

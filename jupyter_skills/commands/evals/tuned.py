@@ -80,7 +80,8 @@ class Tuned(report.EvalReport):
         if tuning.is_complete:
             yield from self._outcome()
         if self.change:
-            yield from _changed(self.change)
+            yield Lines([_outcome_of(self.change, bool(self.how_to_apply))])
+            yield Patch(self.change.diff())
         yield Lines(self._notes())
 
     def _outcome(self) -> Iterator[Block]:
@@ -144,21 +145,16 @@ class Drafted(report.EvalReport):
         labels = {True: "Should trigger", False: "Should not trigger"}
         yield Lines([f"{labels[each['should_trigger']]}: {each['query']}" for each in self.entries])
         if self.change:
-            yield Lines([_outcome_of(self.change)])
+            yield Lines([_outcome_of(self.change, bool(self.how_to_apply))])
         else:
             yield Lines([f"Nothing was changed.{self.how_to_apply}"])
         yield Lines(['Review each query and its label, and remove its "written_by". Then tune.'])
 
 
-def _changed(change: Change) -> Iterator[Block]:
-    yield Lines([_outcome_of(change)])
-    yield Patch(change.diff())
-
-
-def _outcome_of(change: Change) -> str:
+def _outcome_of(change: Change, with_command: bool) -> str:
     if change.status == "pending":
         return f"The change to {change.path} waits for approval, as request {change.id}."
-    return f"Wrote {change.path}. `restore {change.id}` undoes that."
+    return f"Wrote {change.path}." + f" `restore {change.id}` undoes that." * with_command
 
 
 def _f1(triggers: list[Triggering]) -> Estimate | None:

@@ -45,7 +45,8 @@ class Restoring(Proposal):
             message = f"Nothing to undo: {plan.path} is already as this restore would leave it."
             return Preview.of(message, "", [])
         message = f"This would restore {self._subject()}"
-        message += naming("With `--force`, it would overwrite later work in", plan.overwritten)
+        if self.gives_commands:
+            message += naming("With `--force`, it would overwrite later work in", plan.overwritten)
         edits = [edit for edit in plan.edits if edit.before != edit.after]
         return Preview.of(message, diff(edits, top), removed(plan.edits, top))
 
@@ -54,7 +55,8 @@ class Restoring(Proposal):
         change = self.undo.make(plan, force=force)
         message += naming("It overwrote later work in", plan.overwritten)
         result = Changes.of(message, [change], removed=removed(plan.edits, plan.source.path))
-        result.message += f" `restore {change.id}` undoes this in turn."
+        if self.gives_commands:
+            result.message += f" `restore {change.id}` undoes this in turn."
         return result
 
     def _subject(self) -> str:

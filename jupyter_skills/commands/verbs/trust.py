@@ -88,7 +88,7 @@ class Trusting(Proposal):
         elif change:
             message = f"{self.subject} is {'not yet' if held else 'now'} trusted."
             message += naming("You have accepted", [n for n in names if n not in held], len(names))
-            if all(file.by == "agent" for file in review.files):
+            if self.gives_commands and all(file.by == "agent" for file in review.files):
                 message += f" `restore {change.id}` takes those changes back."
         else:
             message = describe(review.files, len(names))

@@ -60,15 +60,17 @@ class UpdatingFork(Proposal):
         return naming("This overwrites your edits in", self.update.conflicts).strip() or None
 
     def preview(self) -> Preview:
-        copy = self.update.copy
+        copy, conflicts = self.update.copy, self.update.conflicts
         message = self._message("This would update")
-        message += naming("With `--force`, it would overwrite your edits in", self.update.conflicts)
+        if self.gives_commands:
+            message += naming("With `--force`, it would overwrite your edits in", conflicts)
         return Preview.of(message, diff(copy.edits, copy.target.path), self._gone)
 
     def carry_out(self, *, force: bool = False) -> Changes:
         change = self.update.make(force=force)
         result = Changes.of(self._message("Updated"), filter(None, [change]), removed=self._gone)
-        result.message += f" `restore {change.id}` undoes this." if change else ""
+        if change and self.gives_commands:
+            result.message += f" `restore {change.id}` undoes this."
         return result
 
     def _message(self, lead: str) -> str:

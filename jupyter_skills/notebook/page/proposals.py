@@ -1,6 +1,5 @@
 """What a page has shown and a person has yet to confirm."""
 
-import re
 import secrets
 from dataclasses import dataclass, replace
 
@@ -13,11 +12,6 @@ from jupyter_skills.errors import ConflictError
 from jupyter_skills.notebook.page.cards import Card
 
 MAX_OPEN = 8
-
-_COMMAND_HINT = re.compile(
-    r"(?:(?<=\.) |(?<=>))(?:<code>(?:restore|trust) |With <code>--force</code>).*?\.(?= |<)"
-)
-"""A sentence that says what to type, where a page has a button."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +58,8 @@ class OpenProposals:
         self, proposal: Proposal, template: str | None = None, *, keep_for: str | None = None
     ) -> ProposalView:
         """Preview a proposal. With `keep_for`, its outcome is kept for the skill at that path."""
-        loss, card = proposal.loss, _card(proposal.preview(), template)
+        proposal.gives_commands = False
+        loss, card = proposal.loss, Card.of(proposal.preview(), template)
         if not proposal.is_needed:
             return ProposalView(None, card, loss)
         if len(self._open) >= MAX_OPEN:
@@ -106,12 +101,7 @@ def _outcome(result: Result, next: str | None = None) -> Outcome:
     undo = changes[0] if len(changes) == 1 else None
     skills = result.shown if isinstance(result, Installation) else []
     paths, unreviewed = [s.path for s in skills], [s.path for s in skills if s.scripts]
-    return Outcome(_card(_without_diff(result)), next, undo, paths, unreviewed)
-
-
-def _card(result: Result, template: str | None = None) -> Card:
-    card = Card.of(result, template)
-    return replace(card, html=_COMMAND_HINT.sub("", card.html).replace("<p></p>", ""))
+    return Outcome(Card.of(_without_diff(result)), next, undo, paths, unreviewed)
 
 
 def _change_ids(result: Result) -> list[str]:

@@ -63,6 +63,15 @@ def test_looking_fixing_and_restoring(root, tide, page):
     assert (tide / "SKILL.md").read_text() == "Broken."
 
 
+def test_only_a_command_says_what_to_type_next(page, cli):
+    for verb in ("remove", "restore"):
+        html = carry_out(page, verb, TIDE)["card"]["html"]
+        assert f"{verb.capitalize()}d" in html
+        assert "undoes" not in html
+    for verb in ("remove", "restore"):
+        assert "undoes this" in cli(f"{verb} tide")
+
+
 def test_a_proposal_is_carried_out_once_and_only_as_it_was_shown(ws, tide, page):
     assert page.ask("fork_skill", path=TIDE, to="personal") == MINE
     assert page.ask("propose", action="publish", subject=MINE)["id"] is None
