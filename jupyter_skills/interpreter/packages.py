@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from jupyter_skills.errors import SkillError, logging_suppress
 from jupyter_skills.interpreter.javascript.bundle import PackageBundle
+from jupyter_skills.interpreter.python.peers import Peer
 from jupyter_skills.interpreter.resolver import Module, Resolver
 from jupyter_skills.skill.model import Skill
 
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _PYTHON_FILES = ("requirements.txt", "pyproject.toml")
+
+Entrypoints = list[tuple[Skill, str]]
+"""Python entrypoints that run together, each as its skill and its file."""
 
 
 def _default_environments() -> "Environments":
@@ -26,8 +30,8 @@ def _default_environments() -> "Environments":
 class Packages:
     """`environments` gives what builds them, which in a workspace also asks for trust."""
 
-    _first: Module | None = None
-    """The entrypoint whose Python packages come first on `sys.path`, of which there is only one."""
+    _first: Entrypoints | None = None
+    """Those whose Python packages come first on `sys.path`."""
 
     def __init__(self, environments: Callable[[], "Environments"] = _default_environments) -> None:
         self.environments = environments
@@ -38,28 +42,32 @@ class Packages:
 
         return npm.bundle(self.environments(), importer, spec, resolver)
 
-    def declares_python(self, entry: Module, resolver: Resolver) -> bool:
-        """Whether a Python entrypoint names packages. `resolver` will notice if that changes."""
-        _follow(entry, _PYTHON_FILES, resolver)
-        if not any(_may_declare(entry.skill, name) for name in entry.skill.files.fingerprints()):
-            return False  # without importing the readers of declarations, which takes a while
-        from jupyter_skills.sandbox.environments.declarations import python_declaration
+    def declaring(self, peers: Iterable[Peer], resolver: Resolver) -> Entrypoints:
+        """Those of the entrypoints that name packages. `resolver` will notice if that changes."""
+        return [(skill, entry) for skill, entry, _ in peers if _declares(skill, entry, resolver)]
 
-        declaration = python_declaration(entry.skill, [entry.name])
-        _follow(entry, declaration.files, resolver)
-        return bool(declaration.requirements)
-
-    def activate(self, entry: Module) -> None:
-        """Let this process import a Python entrypoint's packages. A clash of versions raises."""
-        if Packages._first is not entry:
-            self.environments().activate(entry.skill, entry.name)
-            Packages._first = entry
+    def activate(self, entrypoints: Entrypoints) -> None:
+        """Let this process import the packages of entrypoints. A clash of versions raises."""
+        if Packages._first is not entrypoints:
+            self.environments().activate(entrypoints)
+            Packages._first = entrypoints
 
 
-def _follow(entry: Module, names: Iterable[str], resolver: Resolver) -> None:
+def _declares(skill: Skill, entry: str, resolver: Resolver) -> bool:
+    _follow(skill, _PYTHON_FILES, resolver)
+    if not any(_may_declare(skill, name) for name in skill.files.fingerprints()):
+        return False  # without importing the readers of declarations, which takes a while
+    from jupyter_skills.sandbox.environments.declarations import python_declaration
+
+    declaration = python_declaration(skill, [entry])
+    _follow(skill, declaration.files, resolver)
+    return bool(declaration.requirements)
+
+
+def _follow(skill: Skill, names: Iterable[str], resolver: Resolver) -> None:
     for name in names:
         with logging_suppress(_log, f"Edits of {name} are not followed", SkillError):
-            resolver.read(entry.skill, name)
+            resolver.read(skill, name)
 
 
 def _may_declare(skill: Skill, name: str) -> bool:

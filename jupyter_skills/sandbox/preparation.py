@@ -2,19 +2,21 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from jupyter_skills.errors import ConflictError, SkillError
+from jupyter_skills.errors import SkillError
 from jupyter_skills.sandbox.base import Sandbox
 from jupyter_skills.sandbox.environments import Environments
 from jupyter_skills.sandbox.environments.declarations import python_declaration
 from jupyter_skills.sandbox.environments.files import DeclarationFiles, folders_above
+from jupyter_skills.sandbox.environments.joint import declarers
 from jupyter_skills.sandbox.environments.package_json import node_declaration
 from jupyter_skills.sandbox.guest.kit.facts import installed
 from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, KIT, Loan
@@ -50,7 +52,7 @@ class Preparation:
         self._lent = dict(command.lent)
         self._python_lines: list[str] = []
         self._shared: list[tuple[Skill, list[Requirement], Path | None]] = []
-        """What each skill declares and has built for Python code that is not its own alone."""
+        """What each skill declares and has built for Python code that is none of its scripts."""
         self._lacking = set(command.asked)
 
     def command(self) -> Command:
@@ -63,15 +65,13 @@ class Preparation:
             language, text = language_of(file, data), data.decode(errors="replace")
             if language != "node" or _STARTS_PYTHON.search(text):
                 with self._optional(unless=language == "python"):
-                    self._add_python(skill, file, language != "python" or command.one_process)
+                    self._add_python(skill, file, is_shared=language != "python")
             if language != "python" or _STARTS_NODE.search(text):
                 with self._optional(unless=language == "node"):
                     self._add_node(skill, file)
                 has_typescript |= bool(_TYPESCRIPT.search(f"{file} {text}"))
                 if _STARTS_NPM_SCRIPT.search(text if file else typed):
                     has_typescript |= _npm_runs_typescript(skill, file)
-        if command.one_process and len(command.scripts) > 1:
-            self._refuse_clash()
         if has_typescript:
             with self._optional(unless=False):  # a new Node reads most TypeScript by itself
                 self._add_typescript()
@@ -96,7 +96,10 @@ class Preparation:
 
     def _add_python(self, skill: Skill, file: str, is_shared: bool) -> None:
         declaration = python_declaration(skill, [file], asked=self._command.asked)
-        built = self._environments.install_python(skill, [file], declaration)
+        if self._command.one_process:
+            built = self._together
+        else:
+            built = self._environments.install_python(skill, [file], declaration)
         self._lacking.difference_update(declaration.names)
         packages = self._offer(built) if built else ""
         if built:
@@ -109,6 +112,10 @@ class Preparation:
             note = declaration.other_python(self._sandbox.target().facts["version"])
             self.notes += filter(None, [note])
 
+    @cached_property
+    def _together(self) -> Path | None:
+        return self._environments.install_together(declarers(self._command.scripts))
+
     def _hidden_versions(self, main: Skill) -> Iterator[str]:
         """Notes on what other skills declare, where code in no skill gets another version."""
         if all(self._is_main(skill) for skill, _, _ in self._shared):
@@ -117,29 +124,15 @@ class Preparation:
         built = [(self._is_main(skill), str(path)) for skill, _, path in self._shared if path]
         versions = installed(path for is_main, path in built if not is_main) | target.installed
         versions |= installed(path for is_main, path in built if is_main)
-        for skill, each, version in self._unmet(versions):
-            if not self._is_main(skill):
-                yield (
-                    f"Code outside a skill's scripts gets {each.name} {version}, as {main.name} is "
-                    f"the skill that was used last. The scripts of {skill.name} get {each}."
-                )
-
-    def _refuse_clash(self) -> None:
-        built = installed(str(path) for _, _, path in self._shared if path)
-        for skill, each, version in self._unmet(self._sandbox.target().installed | built):
-            others = " and ".join(s.name for s, _ in self._command.scripts if s.path != skill.path)
-            raise ConflictError(
-                f"The skill {skill.name} needs {each}, but it runs in one process with {others}, "
-                f"which has {each.name} {version}. Declare versions that suit them all."
-            )
-
-    def _unmet(self, versions: Mapping[str, str]) -> Iterator[tuple[Skill, Requirement, str]]:
-        """Each requirement that these versions fail, with its skill and the version."""
         for skill, requirements, _ in self._shared:
-            for each in filter(self._sandbox.target().needs, requirements):
+            for each in filter(target.needs, () if self._is_main(skill) else requirements):
                 version = versions.get(canonicalize_name(each.name))
                 if version and not each.specifier.contains(version, prereleases=True):
-                    yield skill, each, version
+                    yield (
+                        f"Code outside a skill's scripts gets {each.name} {version}, as "
+                        f"{main.name} is the skill that was used last. The scripts of {skill.name} "
+                        f"get {each}."
+                    )
 
     def _is_main(self, skill: Skill) -> bool:
         return self._command.skill is not None and skill.path == self._command.skill.path
@@ -169,7 +162,7 @@ class Preparation:
         self._env["NODE_OPTIONS"] = f"--import {self._sandbox.base}{KIT}/guest/kit/typescript.mjs"
 
     def _offer(self, folder: Path) -> str:
-        self._folders.append(folder)
+        self._folders += [folder] * (folder not in self._folders)
         return f"{self._sandbox.base}{ENVIRONMENTS}/{folder.name}"
 
     def _folder(self, skill: Skill) -> str:

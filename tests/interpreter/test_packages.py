@@ -117,23 +117,59 @@ def test_python_packages_and_a_clash(ws, skill, index, cli, monkeypatch):  # noq
     assert "1 passed" in cli("test one")
 
 
+@pytest.fixture
+def pair(ws, skill, index, monkeypatch):  # noqa: F811
+    """Makes `one`, which imports `two`. Each imports gauge, of which there are three versions."""
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    for version in ("1.0", "2.0", "3.0"):
+        index.add("gauge", version)
+    source = "def version():\n    import gauge\n    return gauge.VERSION\n"
+    both = "from @/skills/two import version as other\ndef both(): return other() + version()"
+
+    def make(one, two):
+        skill("one", {"i.py": source + both, "requirements.txt": one})
+        skill("two", {"i.py": source, "requirements.txt": two})
+
+    yield make
+    sys.modules.pop("gauge", None)
+
+
+BOTH = "(await import('@/skills/one')).both()"
+
+
 @pytest.mark.parametrize(
-    ("needs", "answer"),
+    ("one", "two"), [("gauge>=1", "gauge==2.0"), ("gauge==2.0", "gauge"), ("gauge<3", "gauge>1")]
+)
+def test_a_helper_and_the_skill_that_it_imports_get_a_version_for_both(ws, cli, pair, one, two):
+    pair(one, two)
+    assert "declaration" not in cli("check one")
+    assert ws.import_skill("one").both() == "2.02.0"
+    assert ws.import_skill("two").version() == "2.0"
+    assert use(ws, "eval", code=BOTH).text == '"2.02.0"'
+
+
+@pytest.mark.parametrize(
+    ("one", "cause"),
     [
-        ("gauge>=1", "1.0"),
-        ("gauge>=2", "needs gauge>=2, but it runs in one process with one, which has gauge 1.0"),
+        ("gauge==1.0", "one needs gauge==1.0 and two needs gauge>=2, but they run in one process"),
+        ("gauge<2", "Could not install gauge<2, gauge>=2 for the skills one, two"),
     ],
 )
-def test_an_agents_helper_and_the_skill_that_it_imports(ws, skill, index, needs, answer):  # noqa: F811
-    index.add("gauge", "1.0")
-    index.add("gauge", "2.0")
-    source = "import gauge\ndef version(): return gauge.VERSION"
-    skill("two", {"i.py": source, "requirements.txt": needs})
-    skill("one", {"i.py": "from @/skills/two import version as v\ndef f(): return v()"})
-    ws.write("/skills/project/one/requirements.txt", "gauge==1.0")
-    text = use(ws, "eval", code="(await import('@/skills/one')).f()").text
-    assert answer in text
-    assert ("needs" in text) == ("needs" in answer)
+def test_where_no_version_suits_both_a_cell_and_an_agent_say_so(ws, cli, pair, one, cause):
+    pair(one, "gauge>=2")
+    with pytest.raises(SkillError, match=cause):
+        ws.import_skill("one")
+    assert cause in use(ws, "eval", code=BOTH).text
+    assert (cause in cli("check one")) == ("==" in one)
+
+
+def test_the_packages_of_an_unseen_skill_are_not_installed_for_its_importer(ws, pair):
+    pair("", "gauge")
+    ws.gate.write("/skills/project/two/more.py", "", actor=Actor("main", "agent"))
+    before = sys.path[:]
+    with pytest.raises(SkillError, match="%skills trust two"):
+        ws.import_skill("one")
+    assert sys.path == before
 
 
 def test_a_skill_with_no_packages_loads_no_installer(root, skill):

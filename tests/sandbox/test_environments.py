@@ -233,7 +233,7 @@ def test_a_clash_with_what_the_kernel_has_imported_names_both_versions(ws, index
 
     def activate(name, requirement):
         make_skill(ws.root / "skills", name, {"requirements.txt": requirement})
-        ws.sandboxes.environments.activate(ws.find(name), "index.py")
+        ws.sandboxes.environments.activate([(ws.find(name), "index.py")])
 
     with pytest.raises(
         ConflictError, match=rf"pyyaml==1\.0, .* imported pyyaml {version('pyyaml')}"

@@ -12,12 +12,13 @@ from jupyter_skills.authoring.check.references import ReferenceChecker, check_le
 from jupyter_skills.authoring.check.syntax import SAMPLES, check_syntax, excused
 from jupyter_skills.authoring.check.text import check_text
 from jupyter_skills.authoring.check.verdicts import stock, upload
-from jupyter_skills.authoring.dependencies.needs import check_dependencies
+from jupyter_skills.authoring.dependencies.needs import check_dependencies, check_peers
 from jupyter_skills.catalog.catalog import Catalog
 from jupyter_skills.catalog.listed import list_files
 from jupyter_skills.config.codes import ignores
 from jupyter_skills.errors import Problem, Severity
 from jupyter_skills.interpreter.analysis import analyse
+from jupyter_skills.interpreter.resolver import language
 from jupyter_skills.skill.model import BrokenSkill, Skill
 from jupyter_skills.workspace import Workspace
 
@@ -139,6 +140,8 @@ class Checker:
                 name = names.get(problem.path) if problem.code == "syntax" else None
                 yield excused(bundle, name, problem, "warning") if name else problem
             yield from check_determinism(bundle, reached)
+            if language(skill) == "python":
+                yield from check_peers(skill, self)
         faults = check_syntax(skill, bundle, reached, self._parser)
         yield from bundle.once(("syntax", self._bash, *reached), lambda: list(faults))
         bundled = [name for name in reached if not name.endswith(".py")]  # analysed above

@@ -1,5 +1,6 @@
 """Which of the packages and programs that a skill uses are missing."""
 
+import logging
 import os
 import posixpath
 import re
@@ -15,19 +16,24 @@ from packaging.utils import canonicalize_name
 
 from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.dependencies.uses import Kind, Usage, uses, uses_in_examples
-from jupyter_skills.errors import Problem, Severity, SkillError
+from jupyter_skills.catalog.view import SkillView
+from jupyter_skills.errors import ConflictError, Problem, Severity, SkillError
+from jupyter_skills.interpreter.python.peers import peers_of
 from jupyter_skills.sandbox.environments import Environments, known, uv
 from jupyter_skills.sandbox.environments.declarations import (
     HEADER_START,
     PythonDeclaration,
     python_declaration,
 )
+from jupyter_skills.sandbox.environments.joint import declarers, joined
 from jupyter_skills.sandbox.environments.package_json import node_declaration
 from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.sandbox.hints import advice
 from jupyter_skills.sandbox.providers.allowlist import program_folders
 from jupyter_skills.sandbox.scripts import language_of
 from jupyter_skills.skill.model import Skill
+
+_log = logging.getLogger(__name__)
 
 _NOT_RUN = re.compile(
     r"(?:^|/)(?:assets|evals|examples?|fixtures?|references?|resources|samples?|templates?|"
@@ -237,6 +243,18 @@ def check_dependencies(
                 code, lack = "missing-program", "is not among the sandbox's programs"
             message = f"`{need.name}` {lack}. {need.advice}"
             yield Problem(need.path, need.line, code, severity, message)
+
+
+def check_peers(skill: Skill, view: SkillView) -> Iterator[Problem]:
+    """A version that a Python entrypoint pins, and a skill that it imports rules out."""
+    if len(peers := peers_of(skill, view)) > 1:
+        try:
+            joined(declarers((peer.skill, peer.entry) for peer in peers), Target.kernel())
+        except ConflictError as error:
+            line = skill.lines.get(("metadata", "entrypoint"))
+            yield Problem(skill.locate(), line, "declaration", "warning", error.message)
+        except SkillError as error:  # which is a problem of the skill that declares it
+            _log.debug("The packages of %s are not compared: %s", skill.name, error)
 
 
 def _is_shared(place: str) -> bool:

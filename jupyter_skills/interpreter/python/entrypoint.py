@@ -12,7 +12,8 @@ from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import NotFoundError, SkillError
 from jupyter_skills.interpreter.errors import ScriptError, SkillSyntaxError
 from jupyter_skills.interpreter.module import Keys
-from jupyter_skills.interpreter.packages import Packages
+from jupyter_skills.interpreter.packages import Entrypoints, Packages
+from jupyter_skills.interpreter.python.peers import peers_of
 from jupyter_skills.interpreter.python.sources import ResolvedSources
 from jupyter_skills.interpreter.resolver import Module, Resolver
 from jupyter_skills.interpreter.syntax import python_name
@@ -57,8 +58,8 @@ class PythonEntrypoint:
         self._package_name = f"skill{next(_numbers)}_{python_name(name)}"
         self._package: SkillPackage | None = None
         self._resolver = Resolver(peers.view)
-        self._declaring: Module | None = None
-        """The entrypoint, if it declares packages."""
+        self._declaring: Entrypoints = []
+        """Of this entrypoint and those that it imports, the ones that declare packages."""
         self._version = 0
         self._loading = False
         self._needs: dict[PythonEntrypoint, int] = {}
@@ -116,10 +117,12 @@ class PythonEntrypoint:
         resolver = self._resolver = Resolver(self._peers.view)
         entry = resolver.entry(skill)
         sources = ResolvedSources(resolver, skill, self._peers.guard)
-        self._declaring = entry if self._peers.packages.declares_python(entry, resolver) else None
+        packages = self._peers.packages
+        self._declaring = packages.declaring(peers_of(skill, self._peers.view), resolver)
+        for declarer, _ in self._declaring:
+            self._peers.guard(declarer)
         if self._declaring:
-            self._peers.guard(skill)
-            self._peers.packages.activate(entry)
+            packages.activate(self._declaring)
 
         def import_skill(file: str, spec: str, *names: str) -> Any:
             importer = resolver.read(skill, file) or entry

@@ -2,19 +2,17 @@
 
 import json
 import logging
-import posixpath
 import re
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from importlib.util import decode_source
 from typing import Protocol
 
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import LimitError, SkillError, logging_suppress
 from jupyter_skills.interpreter.errors import ConversionError, ScriptError
+from jupyter_skills.interpreter.python.peers import Peer, peers_of
 from jupyter_skills.interpreter.python.runner import CallResult
-from jupyter_skills.interpreter.resolver import language
-from jupyter_skills.interpreter.syntax import python_name, rewrite
+from jupyter_skills.interpreter.syntax import python_name
 from jupyter_skills.sandbox.guest.call import CallReply, CallRequest, SkillCopy
 from jupyter_skills.sandbox.guest.protocol import KIT, Stream
 from jupyter_skills.sandbox.hints import missing_dependency
@@ -28,7 +26,6 @@ _log = logging.getLogger(__name__)
 
 MAX_RESULT_MB = 50
 
-_IMPORTED = re.compile(rf"""\(['"]{IMPORT_PREFIX}([^'"]+)""")
 _START = (
     "import sys; sys.path[0] = sys.argv.pop(); import guest.call as c; del sys.path[0]; c.main()"
 )
@@ -60,14 +57,15 @@ class SandboxedPython:
         return self._ask(skill, function, arguments)
 
     def _ask(self, skill: Skill, function: str | None, arguments: str) -> CallResult:
-        needed, path = self._gather(skill), skill.locate(_entry(skill))
+        peers = peers_of(skill, self._view)
+        path = skill.locate(peers[0].entry)
         with self._shell.lease() as lease:
             base, places = lease.sandbox.base, self._shell.places(lease)
             request: CallRequest = {
                 "spec": IMPORT_PREFIX + skill.name,
                 "skills": {
-                    IMPORT_PREFIX + each.name: _copy(number, each, base, rewritten)
-                    for number, (each, rewritten) in enumerate(needed)
+                    IMPORT_PREFIX + peer.skill.name: _copy(number, peer, base)
+                    for number, peer in enumerate(peers)
                 },
                 "function": function,
                 "arguments": _move_paths(arguments, places),
@@ -76,7 +74,7 @@ class SandboxedPython:
                 [lease.sandbox.python, "-c", _START, base + KIT],
                 lease.config.timeout,
                 stdin=json.dumps(request).encode(),
-                scripts=[(each, _entry(each)) for each, _ in needed],
+                scripts=[(peer.skill, peer.entry) for peer in peers],
                 one_process=True,
                 on_output=_output_limits(lease.config.output_kb, path),
             )
@@ -86,46 +84,19 @@ class SandboxedPython:
             run = self._shell.run(roomy, command)
         reply = _read_reply(run, path)
         if "error" in reply:
-            folders = {base + copy_path(each.path): each for each, _ in needed}
+            folders = {base + copy_path(peer.skill.path): peer.skill for peer in peers}
             raise _failure(reply, run, path, folders, reverse(places))
         notes = "".join(f"[{note}]\n" for note in run.notes)
         return CallResult(_move_paths(reply["value"], reverse(places)), run.stdout + notes)
 
-    def _gather(self, skill: Skill) -> list[tuple[Skill, dict[str, str]]]:
-        """This skill and those that it imports, each with its files that import others."""
-        found, names = [(skill, _importing_files(skill))], {skill.name}
-        for _, rewritten in found:
-            for name in sorted(set(_IMPORTED.findall("\n".join(rewritten.values()))) - names):
-                names.add(name)
-                with logging_suppress(_log, f"An import of {name} will fail", SkillError):
-                    if language(other := self._view.find(name)) == "python":
-                        found.append((other, _importing_files(other)))
-        return found
 
-
-def _entry(skill: Skill) -> str:
-    return posixpath.normpath(skill.entrypoint or "")
-
-
-def _copy(number: int, skill: Skill, base: str, rewritten: dict[str, str]) -> SkillCopy:
+def _copy(number: int, peer: Peer, base: str) -> SkillCopy:
     return {
-        "package": f"skill{number}_{python_name(skill.name)}",
-        "folder": base + copy_path(skill.path),
-        "entry": _entry(skill),
-        "rewritten": rewritten,
+        "package": f"skill{number}_{python_name(peer.skill.name)}",
+        "folder": base + copy_path(peer.skill.path),
+        "entry": peer.entry,
+        "rewritten": peer.rewritten,
     }
-
-
-def _importing_files(skill: Skill) -> dict[str, str]:
-    found = {}
-    for name in skill.files.fingerprints():
-        failure = f"An import of {skill.locate(name)} will fail"
-        with logging_suppress(_log, failure, SkillError, SyntaxError, UnicodeError):
-            if name.endswith(".py"):
-                source = decode_source(skill.files.read(name).data)
-                if IMPORT_PREFIX in source:
-                    found[name] = rewrite(source)
-    return found
 
 
 def _move_paths(encoded: str, places: dict[str, str]) -> str:

@@ -3,7 +3,7 @@
 import importlib
 import site
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
@@ -13,16 +13,36 @@ from packaging.utils import canonicalize_name
 from jupyter_skills.errors import ConflictError
 from jupyter_skills.sandbox.environments.cache import cache_folder
 from jupyter_skills.sandbox.environments.declarations import PythonDeclaration
+from jupyter_skills.sandbox.environments.joint import Declarer
 from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.sandbox.guest.kit.facts import installed
 from jupyter_skills.skill.model import Skill
 
+_together: tuple[dict[str, PythonDeclaration], Path | None] = {}, None
+"""What each skill declared whose packages were last put first, by its path, and their folder."""
 
-def activate(skill: Skill, declaration: PythonDeclaration, folder: Path | None) -> None:
+
+def is_served(parts: Sequence[Declarer]) -> bool:
+    """Whether the packages that come first were chosen for these skills, among others."""
+    declared, folder = _together
+    is_there = len(parts) < len(declared) and (folder is None or str(folder) in sys.path)
+    return is_there and all(declared.get(part.skill.path) == part.declaration for part in parts)
+
+
+def activate(parts: Sequence[Declarer], folder: Path | None) -> None:
     """Put `folder` before the kernel's packages, unless one that is imported would not do.
 
     With no folder the kernel's own packages do, but another skill's may have been imported.
     """
+    global _together
+    for part in parts:
+        _check_imported(part.skill, part.declaration, folder)
+    if folder:
+        _put_first(str(folder))
+    _together = {part.skill.path: part.declaration for part in parts}, folder
+
+
+def _check_imported(skill: Skill, declaration: PythonDeclaration, folder: Path | None) -> None:
     target = Target.kernel()
     own = list(distributions(path=[str(folder)])) if folder else []
     limits = [*declaration.requirements, *(pin.requirement for pin in declaration.pins)]
@@ -39,8 +59,6 @@ def activate(skill: Skill, declaration: PythonDeclaration, folder: Path | None) 
                     f"import the skill first, or declare a range that admits {version}.",
                     path=skill.locate(declaration.origins.get(name, declaration.files[0])),
                 )
-    if folder:
-        _put_first(str(folder))
 
 
 def _imported(names: set[str], expected: dict[str, str]) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from jupyter_skills.sandbox.environments import npm, uv
 from jupyter_skills.sandbox.environments.cache import building, cache_folder
 from jupyter_skills.sandbox.environments.declarations import PythonDeclaration, python_declaration
 from jupyter_skills.sandbox.environments.files import DeclarationError, Replaced
+from jupyter_skills.sandbox.environments.joint import Declarer, declarers, joined
 from jupyter_skills.sandbox.environments.package_json import NodeDeclaration, node_declaration
 from jupyter_skills.sandbox.environments.target import Target
 from jupyter_skills.skill.model import Skill
@@ -53,14 +54,23 @@ class Environments:
         """As `python`, for a caller that has read the declaration of those files."""
         if not declaration.requirements and not declaration.refusals:
             return None
+        return self.install_together([Declarer(skill, files, declaration)])
+
+    def install_together(self, parts: Sequence[Declarer]) -> Path | None:
+        """The one folder of Python packages that suits them all, if they need any more."""
+        if not parts:
+            return None
         target = self._target()
+        declaration = joined(parts, target)
         if not (wanted := uv.lacking(declaration, target)):
             return None
-        self._admit_python(skill, files, declaration)
+        for part in parts:
+            self._admit_python(*part)
         key = uv.cache_key(declaration, target)
         if folder := uv.find(key, target):
             return folder
-        subject = f"{_listed([str(each) for each in wanted])} for the skill {skill.name}"
+        skills = f"skill{'s' * (len(parts) > 1)} {_listed([part.skill.name for part in parts])}"
+        subject = f"{_listed([str(each) for each in wanted])} for the {skills}"
         with building(key, subject, self._cancel) as build:
             if folder := uv.find(key, target):
                 return folder
@@ -72,13 +82,13 @@ class Environments:
                     raise
                 raise UnavailableError(f"{other} {error.message}") from error
 
-    def activate(self, skill: Skill, file: str) -> None:
-        """Let this process import the packages of a Python entrypoint. A clash raises."""
-        from jupyter_skills.sandbox.environments.activation import activate
+    def activate(self, entrypoints: Sequence[tuple[Skill, str]]) -> None:
+        """Let this process import the packages of entrypoints that run together. A clash raises."""
+        from jupyter_skills.sandbox.environments import activation
 
-        declaration = python_declaration(skill, [file])
-        if declaration.requirements:
-            activate(skill, declaration, self.install_python(skill, [file], declaration))
+        parts = [part for part in declarers(entrypoints) if part.declaration.requirements]
+        if parts and not activation.is_served(parts):
+            activation.activate(parts, self.install_together(parts))
 
     def node(self, skill: Skill, file: str) -> Path | None:
         """The folder that holds the `node_modules` of one of a skill's files, if it has any."""
