@@ -1,9 +1,11 @@
 """Python that no person has seen does not run outside the sandbox, and an author's own does."""
 
 import importlib
+import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -255,6 +257,18 @@ def test_a_copy_does_not_taint_the_original_that_an_author_edits(ws, root, copy)
         assert ws.import_skill("own").f1() == 1
         write(own, {"m.py": f"{OWN}edit = {number}\n"})
     assert marked(ws, "wind") == ["m.py"]
+
+
+@pytest.mark.parametrize("copy", [OWN, UNSEEN])
+def test_code_that_was_there_before_an_install_elsewhere_is_no_copy(ws, root, tmp_path, copy):
+    make_skill(root / "skills", "own", {"m.py": OWN}, entrypoint="m.py")
+    time.sleep(0.05)  # a tick of the disk's clock
+    (tmp_path / "other/.git").mkdir(parents=True)
+    with Workspace.open(tmp_path / "other") as other:
+        install(other, {"m.py": copy})
+    later = make_skill(root / "skills", "later", {"m.py": copy})
+    os.utime(later / "m.py", (0, 0))
+    assert (marked(ws, "own"), marked(ws, "later")) == ([], ["m.py"])
 
 
 def test_code_that_has_run_is_not_tainted_by_an_install_in_another_workspace(ws, root, tmp_path):

@@ -11,10 +11,10 @@ import os
 import posixpath
 import re
 import sqlite3
+import time
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cached_property
 from pathlib import Path
 
 from jupyter_skills.changes.code import is_code, is_inert
@@ -30,6 +30,7 @@ LIKENESS = 0.75
 """The share of its lines that a file must keep to count as an edit of unseen code."""
 
 _FORMAT = 1
+_SECOND = 10**9
 _SAMPLED_LINES = 48
 _CLUES = 8
 _LOOKED_UP_CLUES = 400
@@ -39,7 +40,7 @@ _COMMON_LINE = re.compile(rb"(import|from|if__name__|defmain|#!).*|.{0,11}")
 _SCHEMA = """
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS unseen (
-    digest TEXT PRIMARY KEY, name TEXT, brought_by TEXT, lines TEXT, new_lines TEXT);
+    digest TEXT PRIMARY KEY, name TEXT, brought_by TEXT, lines TEXT, new_lines TEXT, since INTEGER);
 CREATE INDEX IF NOT EXISTS unseen_name ON unseen (name);
 CREATE TABLE IF NOT EXISTS clues (line TEXT, digest TEXT, PRIMARY KEY (line, digest));
 CREATE TABLE IF NOT EXISTS seen (digest TEXT PRIMARY KEY);
@@ -107,7 +108,8 @@ class TrustRecord:
 
     Such a file must also have kept its name or one of its clues, which are its unusual lines.
     Other files, such as a licence, are the same in many skills, so they are known only in their
-    place. A place whose code has run as a person's own is not judged by likeness.
+    place. A place whose code has run as a person's own is not judged by likeness. A file that
+    has not changed since before the unseen code came is no copy of it, but its original.
     """
 
     def __init__(self, connection: sqlite3.Connection | None) -> None:
@@ -134,7 +136,8 @@ class TrustRecord:
         digest = _digest(file)
         if self._rows("SELECT 1 FROM seen WHERE digest = ?", digest):
             return {}
-        if rows := self._rows("SELECT digest, brought_by FROM unseen WHERE digest = ?", digest):
+        sql = "SELECT digest, brought_by FROM unseen WHERE digest = ? AND since <= ?"
+        if rows := self._rows(sql, digest, _changed_by(place)):
             return dict(rows)
         sql = "SELECT 1 FROM places WHERE place = ? AND unseen IS NULL"
         return {} if self._rows(sql, place) else self._alike(place, file)
@@ -155,6 +158,8 @@ class TrustRecord:
             self._rows("INSERT INTO places VALUES (?, ?, ?)", place, digest, by)
         if not is_code(place, file):
             return None
+        since = _changed_at(place) or time.time_ns() - _SECOND
+        self._rows("UPDATE unseen SET since = min(since, ?) WHERE digest = ?", since, digest)
         known = "SELECT 1 FROM seen WHERE digest = ? UNION SELECT 1 FROM unseen WHERE digest = ?"
         if self._rows(known, digest, digest):
             return None
@@ -162,8 +167,8 @@ class TrustRecord:
         samples = _sample(lines), _sample(lines - old)
         for line in heapq.nsmallest(_CLUES, _lines(file, clues=True) - old):
             self._rows("INSERT OR IGNORE INTO clues VALUES (?, ?)", line, digest)
-        sql = "INSERT INTO unseen VALUES (?, ?, ?, ?, ?)"
-        self._rows(sql, digest, posixpath.basename(place), by, *samples)
+        sql = "INSERT INTO unseen VALUES (?, ?, ?, ?, ?, ?)"
+        self._rows(sql, digest, posixpath.basename(place), by, *samples, since)
         return digest
 
     def is_own(self, place: str, file: File) -> bool:
@@ -190,12 +195,13 @@ class TrustRecord:
                 self._rows("UPDATE unseen SET name = NULL WHERE digest = ?", digest)
 
     def _alike(self, place: str, file: File) -> dict[str, str]:
-        select = "SELECT digest, brought_by, lines, new_lines FROM unseen WHERE name"
-        rows = self._rows(f"{select} = ?", posixpath.basename(place))
-        if self._has_clues and (clues := _lines(file, clues=True)):
+        select = "SELECT digest, brought_by, lines, new_lines FROM unseen WHERE since <= ? AND name"
+        changed = _changed_by(place)
+        rows = self._rows(f"{select} = ?", changed, posixpath.basename(place))
+        if clues := _lines(file, clues=True):
             some = heapq.nsmallest(_LOOKED_UP_CLUES, clues)
             digests = f"SELECT digest FROM clues WHERE line IN ({', '.join('?' * len(some))})"
-            rows += self._rows(f"{select} IS NOT NULL AND digest IN ({digests})", *some)
+            rows += self._rows(f"{select} IS NOT NULL AND digest IN ({digests})", changed, *some)
         lines = _lines(file) if rows else set()
         return {
             digest: by
@@ -203,11 +209,7 @@ class TrustRecord:
             if all(_holds(lines, sample.split()) for sample in samples)
         }
 
-    @cached_property
-    def _has_clues(self) -> bool:
-        return bool(self._rows("PRAGMA table_info(clues)"))
-
-    def _rows(self, sql: str, *parameters: str) -> list[Row]:
+    def _rows(self, sql: str, *parameters: str | int) -> list[Row]:
         return self._connection.execute(sql, parameters).fetchall() if self._connection else []
 
 
@@ -216,6 +218,20 @@ def place_of(source: Source, name: str) -> str:
     if source.folder:
         return _real(str(source.folder / name))
     return join(f"store:{source.location}:{source.ledger_scope}", name)
+
+
+def _changed_at(place: str) -> int | None:
+    """When a file on disk last changed. No copy, archive or clone can set that time back."""
+    try:
+        return os.stat(place).st_ctime_ns if os.path.isabs(place) else None
+    except OSError:
+        return None
+
+
+def _changed_by(place: str) -> int:
+    """The latest time at which a file may have changed. Some disks count only whole seconds."""
+    changed = _changed_at(place)
+    return 2**63 - 1 if changed is None else changed + 2 * _SECOND * (changed % _SECOND == 0)
 
 
 def _real(path: str) -> str:
