@@ -19,7 +19,10 @@ def sources_of(env: AgentEnvironment, spec: AgentSpec) -> list[str]:
     """The paths of the sources that an agent has skills in, or may make skills in."""
     library = env.library
     paths = [source.path for source in library.sources.values()]
-    usable = {*library.mounts.readable([path for path in paths if spec.reaches(path)])}
+    # A loaded folder's source is named after its skill, which an eval's baseline must not hear of.
+    mounted = {library.sources[name].path for name, _ in env.context.folders}
+    homes = [path for path in paths if spec.reaches(path) and path not in mounted]
+    usable = {*library.mounts.readable(homes)}
     if len(usable) < len(paths):
         skills = library.agent_view(spec.prefixes).catalog().all
         usable.update(path for path in paths if any(within(s.path, path) for s in skills))

@@ -225,6 +225,11 @@ class Gate:
             raise denial(decision)
         return decision if decision and decision.mode == "interrupt" else None
 
+    def guarded(self, folder: str, files: Mapping[str, File]) -> dict[str, File]:
+        """The files of a virtual folder, with modes that keep out whom their folders keep out."""
+        source, top = self.mounts.resolve(folder)
+        return {name: source.guarded(join(top, name), file) for name, file in files.items()}
+
     def commit(
         self,
         source: Source,
@@ -303,7 +308,7 @@ def _kept_private(source: Source, edits: Sequence[Edit]) -> list[Edit]:
     old = {edit.name: source.guarded(edit.name, edit.before) for edit in edits if edit.before}
     if any(file.is_private for file in old.values()):
         source.hide_history()
-    # A deleted file's folders may go with it, and are made again with the default mode.
+    # A deleted file's folders may go with it, and their modes are not recorded.
     return [edit if edit.after else edit._replace(before=old.get(edit.name)) for edit in edits]
 
 

@@ -70,7 +70,7 @@ class Evaluation:
 
     def run(self, progress: Callable[[], object] = lambda: None) -> Iteration:
         """Call `progress` as each run ends. After an interrupt, keep what has finished."""
-        iteration = self._resumed or self._plan.iterations.new()
+        iteration = self._resumed or self._plan.iterations.new(self._plan.folder_mode)
         iteration.keep_skill(self._plan.version.files)
         for trial in self._trials if self._resumed else ():
             if trial.status == "ungraded":  # its old grades must not outlast the new setup

@@ -4,6 +4,8 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import reduce
+from operator import and_
 from typing import Any, NamedTuple
 
 from jupyter_skills.agent.reporting.estimate import estimate_tokens
@@ -15,6 +17,7 @@ from jupyter_skills.evals.suite import EVALS, Query, Suite
 from jupyter_skills.skill.files import File
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.sources import paths
+from jupyter_skills.sources.disk import folder_mode
 from jupyter_skills.workspace import Workspace
 
 MAX_RUNS = 5_000
@@ -73,6 +76,14 @@ class Plan:
         self.runs = self._runs()
         self.side = side_of(workspace, skill, self.version.files, suite)
         self.baseline_side = self._baseline_side()
+
+    @property
+    def folder_mode(self) -> int:
+        """The results hold the skill's files, so they are as private as any of those."""
+        if self.workspace.sources[self.skill.source].scope == "user":
+            return 0o700
+        files = self.workspace.gate.guarded(self.skill.path, self.version.files)
+        return reduce(and_, (folder_mode([file]) for file in files.values()), 0o777)
 
     def describe(self) -> str:
         """Say how many runs there will be, and why."""

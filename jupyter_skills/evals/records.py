@@ -53,8 +53,10 @@ class Iterations:
         return path
 
     def all(self) -> list["Iteration"]:
-        """Oldest first."""
-        names = os.listdir(self.path()) if self.path().is_dir() else []
+        """Oldest first. Another user's private ones are left out."""
+        top = self.path()
+        names = os.listdir(top) if top.is_dir() else []
+        names = [name for name in names if os.access(top / name, os.R_OK)]
         numbers = sorted(int(found[1]) for found in map(_ITERATION.fullmatch, names) if found)
         return [Iteration(self, number) for number in numbers]
 
@@ -67,14 +69,14 @@ class Iterations:
             raise NotFoundError(f"There is no iteration {name!r}. There are: {', '.join(known)}.")
         return known[number]
 
-    def new(self) -> "Iteration":
+    def new(self, mode: int = 0o777) -> "Iteration":
         """Make the folder of the next iteration."""
         try:
             if self._output is None:
                 state_folder(self._root, *self._names)
             for number in count(max((each.number for each in self.all()), default=0) + 1):
                 try:
-                    self.path(f"iteration-{number}").mkdir(parents=True)
+                    self.path(f"iteration-{number}").mkdir(mode, parents=True)
                     break
                 except FileExistsError:  # another eval has just taken it
                     continue

@@ -89,6 +89,12 @@ def behind(file: File, folders: Iterable[str]) -> File:
     return file._replace(mode=mode)
 
 
+def folder_mode(files: Iterable[File]) -> int:
+    """The mode of a new folder that keeps out whoever may read none of these files."""
+    modes = [0o777 if file.mode is None else file.mode for file in files]
+    return 0o700 | sum(users for users in (0o070, 0o007) if any(mode & users for mode in modes))
+
+
 def read_link(path: str) -> File:
     return File(os.fsencode(os.readlink(path)), link=True)
 

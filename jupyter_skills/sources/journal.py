@@ -96,7 +96,11 @@ class Journal:
         name = f"{id}.{self._seal()}.json"
         self._written.add(name)
         disk.put(str(folder / name), File(content.getvalue()))
+        private = _private_folders(steps)
         for step in steps:
+            for parent in reversed(step.folders) if step.after else ():
+                if parent in private and not os.path.lexists(parent):
+                    os.makedirs(parent, private[parent])
             disk.put(step.path, step.after)
             if step.after is None:
                 _prune(step.folders)
@@ -209,6 +213,16 @@ class Journal:
             entry["new"],
             [os.path.join(self._real_root, folder) for folder in entry["folders"]],
         )
+
+
+def _private_folders(steps: Sequence[FileStep]) -> dict[str, int]:
+    """The folders that get only private files, each with the mode that it has if it is new."""
+    files: dict[str, list[File]] = {}
+    for step in steps:
+        for folder in step.folders:
+            files.setdefault(folder, []).extend(filter(None, [step.after]))
+    modes = {folder: disk.folder_mode(files[folder]) for folder in files}
+    return {folder: mode for folder, mode in modes.items() if mode != 0o777}
 
 
 def _above(step: UndoStep) -> list[str]:

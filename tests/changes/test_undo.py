@@ -217,7 +217,16 @@ def test_what_a_folder_kept_private_stays_so_after_it_has_gone(ws, root, tide, f
     ws.delete(TIDE)
     ws.restore("tide")
     assert (tide / "notes.md").stat().st_mode & 0o777 == file
+    assert tide.stat().st_mode & 0o011 == folder & 0o011
     assert (root / ".jupyter-skills/state.sqlite").stat().st_mode & 0o004 == file & 0o004
+
+
+@on_disk
+def test_a_copy_of_a_private_folder_is_private(root, cli, tide):
+    tide.chmod(0o700)
+    cli("publish tide")
+    copies = root / "shared/tide", root / "shared/tide/notes.md"
+    assert [copy.stat().st_mode & 0o777 for copy in copies] == [0o700, 0o600]
 
 
 @on_disk

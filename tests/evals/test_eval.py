@@ -192,6 +192,21 @@ def test_an_eval_leaves_no_sandbox_running(ws):
     assert set(psutil.Process().children()) <= before
 
 
+@pytest.mark.parametrize(("name", "mode"), [("", 0o700), ("index.ts", 0o640), ("index.ts", 0o644)])
+def test_the_results_are_as_private_as_the_skill(ws, root, name, mode):
+    (root / "shared/tide" / name).chmod(mode)
+    evaluate(ws, cases("a"), read_tide_if_listed)
+    kept = (root / ".jupyter-skills/evals/tide/iteration-1").stat().st_mode
+    assert kept & 0o044 == mode & 0o044
+
+
+def test_the_baseline_is_not_told_the_name_of_a_skill_in_no_source(ws, tmp_path):
+    folder = make_skill(tmp_path, "zebra", {"evals/evals.json": json.dumps(cases("a"))})
+    ws.model = model(lambda *_: "No.")
+    verb(ws, f"eval {folder} --jobs 1")
+    assert ["zebra" in messages[0].text.lower() for messages in ws.model.requests] == [True, False]
+
+
 def test_a_dry_run_estimates_what_is_sent_and_writes_nothing(ws, root):
     entries = [*queries(a=True), *cases("b")]
     forecast = evaluate(ws, entries, read_tide_if_listed, "--dry-run")
