@@ -27,6 +27,13 @@ def current_workspace() -> Workspace:
         return next(reversed(_opened.values()))
 
 
+def extend_current(folder: Path) -> None:
+    """Have the current workspace be that of a folder outside it too, whatever the folder holds."""
+    workspace = current_workspace()
+    with _lock:
+        _opened[folder] = workspace
+
+
 def _has_skills(root: Path) -> bool:
     """Whether a folder that nothing marks is a repository of skills, outside the last workspace."""
     if root.is_relative_to(next(reversed(_opened))):

@@ -5,8 +5,9 @@ import os
 from contextlib import chdir
 from dataclasses import asdict, dataclass
 from functools import cache
+from pathlib import Path
 
-from jupyter_skills.current import current_workspace
+from jupyter_skills.current import current_workspace, extend_current
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
 
@@ -21,7 +22,7 @@ class SuiteJob:
     mount: str | None
     """The skill's folder, if that is in no source."""
     report: str
-    """The file to which each result is added, as a line of JSON."""
+    """The file to which each result is added, as a line of JSON. The copy lies below its folder."""
     mark: str
     """Written to the output where a test begins or has ended."""
 
@@ -34,7 +35,8 @@ class SuiteJob:
         return {_VARIABLE: json.dumps(asdict(self))}
 
     def opened(self) -> tuple[Workspace, Skill]:
-        """Make the workspace the current one. It stays so, as the working folder is in no other."""
+        """Make the workspace the current one. It stays so in the copy of the skill."""
         with chdir(self.root):
             workspace = current_workspace()
+            extend_current(Path(self.report).parent)
         return workspace, workspace.load(self.mount) if self.mount else workspace.find(self.skill)
