@@ -142,7 +142,7 @@ class Marking:
         noted = {name: mark for name, mark in marks.items() if mark or name in trusted}
         if noted and not self._source.is_temporary and self._source.path != MEMORY:
             with self._needed_for_code():
-                self._record(noted)
+                self._record(noted, fresh={n for n, by in brought.items() if isinstance(by, str)})
 
     def spare_originals(self, sources: Iterable[Source]) -> None:
         """After the transaction: unseen code may be a copy, which must not taint its original."""
@@ -155,7 +155,7 @@ class Marking:
                         name: file
                         for name, file in files
                         if isinstance(file, File)
-                        and (matches := record.matches(place_of(source, name), file))
+                        and (matches := record.matches(place_of(source, name), file, any_age=True))
                         and matches.keys() <= self._new_code
                     }
                 if originals := [name for name in alike if not Marks(source).get(name)]:
@@ -185,7 +185,7 @@ class Marking:
         marked = (join(folder, name) for folder in folders for name in self._marks.below(folder))
         return [name for name in {*removed, *marked} if not self._source.fingerprint(name)]
 
-    def _record(self, marks: Mapping[str, Mark | None]) -> None:
+    def _record(self, marks: Mapping[str, Mark | None], fresh: Collection[str]) -> None:
         source, edits = self._source, self._edits
         files = {
             name: file
@@ -197,7 +197,8 @@ class Marking:
             return
         with open_record(writing=True) as record:
             for name, file in files.items():
-                if (mark := marks[name]) is None:
-                    record.trust(place_of(source, name), file)
-                elif digest := record.add(place_of(source, name), file, *mark):
+                place, mark = place_of(source, name), marks[name]
+                if mark is None:
+                    record.trust(place, file)
+                elif digest := record.add(place, file, *mark, is_fresh=name in fresh):
                     self._new_code.add(digest)

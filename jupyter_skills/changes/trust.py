@@ -229,7 +229,9 @@ def _remember(source: Source, folder: str, unseen: list[UnseenFile], own: dict[s
     try:
         with open_record(writing=True) as record:
             for file, now in code:
-                record.add(place_of(source, join(folder, file.name)), now, file.by, file.seen)
+                record.add(
+                    place_of(source, join(folder, file.name)), now, *file.mark, is_fresh=False
+                )
             for name, now in own.items():
                 record.own(place_of(source, join(folder, name)), now)
     except UnavailableError as error:

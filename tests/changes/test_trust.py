@@ -271,6 +271,27 @@ def test_code_that_was_there_before_an_install_elsewhere_is_no_copy(ws, root, tm
     assert (marked(ws, "own"), marked(ws, "later")) == ([], ["m.py"])
 
 
+def test_an_older_original_that_never_ran_can_be_edited_after_a_copy_came(ws, root):
+    own = make_skill(root / "skills", "own", {"m.py": OWN}, entrypoint="m.py")
+    time.sleep(0.05)
+    install(ws, {"m.py": OWN})
+    write(own, {"m.py": f"{OWN}edit = 1\n"})
+    assert ws.import_skill("own").f1() == 1
+
+
+def test_unseen_code_that_is_met_late_taints_its_older_copies(ws, root):
+    wind = make_skill(root / "skills", "wind", entrypoint="m.py")
+    kept = "first_of_the_agent = 1\n"
+    code = f"{kept}second_of_the_agent = 2\n"
+    ws.gate.write("/skills/project/wind/m.py", code, actor=Actor("main", "agent"))
+    make_skill(root / "skills", "copy", {"m.py": f"{kept}mine = 3\n"})
+    time.sleep(0.05)
+    write(wind, {"m.py": f"{kept}mine = 3\n"})
+    with pytest.raises(UntrustedError):
+        ws.import_skill("wind")
+    assert marked(ws, "copy") == ["m.py"]
+
+
 def test_code_that_has_run_is_not_tainted_by_an_install_in_another_workspace(ws, root, tmp_path):
     make_skill(root / "skills", "own", {"m.py": OWN}, entrypoint="m.py")
     ws.import_skill("own")

@@ -31,6 +31,7 @@ LIKENESS = 0.75
 
 _FORMAT = 1
 _SECOND = 10**9
+_LATEST = 2**63 - 1
 _SAMPLED_LINES = 48
 _CLUES = 8
 _LOOKED_UP_CLUES = 400
@@ -129,18 +130,22 @@ class TrustRecord:
         sql = "SELECT 1 FROM places WHERE place = ? AND unseen IS NOT NULL"
         return bool(self._rows(sql, place))
 
-    def matches(self, place: str, file: File) -> dict[str, str]:
-        """The unseen code that a file is, or is an edit of: its bringer by its digest."""
+    def matches(self, place: str, file: File, *, any_age: bool = False) -> dict[str, str]:
+        """The unseen code that a file is, or is an edit of: its bringer by its digest.
+
+        Code that came after the file's last change counts only with `any_age`.
+        """
         if not is_code(place, file):
             return {}
         digest = _digest(file)
         if self._rows("SELECT 1 FROM seen WHERE digest = ?", digest):
             return {}
+        changed = _LATEST if any_age else _changed_by(place)
         sql = "SELECT digest, brought_by FROM unseen WHERE digest = ? AND since <= ?"
-        if rows := self._rows(sql, digest, _changed_by(place)):
+        if rows := self._rows(sql, digest, changed):
             return dict(rows)
         sql = "SELECT 1 FROM places WHERE place = ? AND unseen IS NULL"
-        return {} if self._rows(sql, place) else self._alike(place, file)
+        return {} if self._rows(sql, place) else self._alike(place, file, changed)
 
     def brought_below(self, folder: str) -> list[str]:
         """The names, from the place of a folder, of the files that `was_brought` is true of."""
@@ -148,8 +153,13 @@ class TrustRecord:
         sql = "SELECT place FROM places WHERE place > ? AND place < ? AND unseen IS NOT NULL"
         return [place[len(top) :] for (place,) in self._rows(sql, top, top[:-1] + "0")]
 
-    def add(self, place: str, file: File, by: Bringer, seen: File | None) -> str | None:
-        """Record unseen content, an edit of `seen`. Returns its digest if it is new code."""
+    def add(
+        self, place: str, file: File, by: Bringer, seen: File | None, *, is_fresh: bool
+    ) -> str | None:
+        """Record unseen content, an edit of `seen`. Returns its digest if it is new code.
+
+        Unless it `is_fresh` from its bringer, copies of it may have been made at any time.
+        """
         digest = _digest(file)
         self._rows("DELETE FROM places WHERE place = ?", place)
         if is_inert(place, file):
@@ -158,8 +168,10 @@ class TrustRecord:
             self._rows("INSERT INTO places VALUES (?, ?, ?)", place, digest, by)
         if not is_code(place, file):
             return None
-        since = _changed_at(place) or time.time_ns() - _SECOND
-        self._rows("UPDATE unseen SET since = min(since, ?) WHERE digest = ?", since, digest)
+        since = 0
+        if is_fresh:
+            since = _changed_at(place) or time.time_ns() - _SECOND
+            self._rows("UPDATE unseen SET since = min(since, ?) WHERE digest = ?", since, digest)
         known = "SELECT 1 FROM seen WHERE digest = ? UNION SELECT 1 FROM unseen WHERE digest = ?"
         if self._rows(known, digest, digest):
             return None
@@ -194,9 +206,8 @@ class TrustRecord:
             for digest in self._alike(place, file):
                 self._rows("UPDATE unseen SET name = NULL WHERE digest = ?", digest)
 
-    def _alike(self, place: str, file: File) -> dict[str, str]:
+    def _alike(self, place: str, file: File, changed: int = _LATEST) -> dict[str, str]:
         select = "SELECT digest, brought_by, lines, new_lines FROM unseen WHERE since <= ? AND name"
-        changed = _changed_by(place)
         rows = self._rows(f"{select} = ?", changed, posixpath.basename(place))
         if clues := _lines(file, clues=True):
             some = heapq.nsmallest(_LOOKED_UP_CLUES, clues)
@@ -231,7 +242,7 @@ def _changed_at(place: str) -> int | None:
 def _changed_by(place: str) -> int:
     """The latest time at which a file may have changed. Some disks count only whole seconds."""
     changed = _changed_at(place)
-    return 2**63 - 1 if changed is None else changed + 2 * _SECOND * (changed % _SECOND == 0)
+    return _LATEST if changed is None else changed + 2 * _SECOND * (changed % _SECOND == 0)
 
 
 def _real(path: str) -> str:
