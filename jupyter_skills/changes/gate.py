@@ -225,10 +225,10 @@ class Gate:
             raise denial(decision)
         return decision if decision and decision.mode == "interrupt" else None
 
-    def guarded(self, folder: str, files: Mapping[str, File]) -> dict[str, File]:
-        """The files of a virtual folder, with modes that keep out whom their folders keep out."""
+    def guarded(self, folder: str, files: Mapping[str, File], *, with_top: bool) -> dict[str, File]:
+        """The files of a virtual folder, each as `Source.guarded` gives it."""
         source, top = self.mounts.resolve(folder)
-        return {name: source.guarded(join(top, name), file) for name, file in files.items()}
+        return {n: source.guarded(join(top, n), files[n], with_top=with_top) for n in files}
 
     def commit(
         self,
@@ -304,12 +304,16 @@ def replacement(
 
 
 def _kept_private(source: Source, edits: Sequence[Edit]) -> list[Edit]:
-    """Keep old content from whoever could not read it, both in the history and after a restore."""
-    old = {edit.name: source.guarded(edit.name, edit.before) for edit in edits if edit.before}
-    if any(file.is_private for file in old.values()):
-        source.hide_history()
-    # A deleted file's folders may go with it, and their modes are not recorded.
-    return [edit if edit.after else edit._replace(before=old.get(edit.name)) for edit in edits]
+    """Keep content from whoever cannot read its file, both in the history and after a restore."""
+    kept = []
+    for edit in edits:
+        files = filter(None, [edit.before, edit.after])
+        if any(source.guarded(edit.name, file, with_top=True).is_private for file in files):
+            source.hide_history()
+        if edit.before and not edit.after:  # its folders may go too, and their modes with them
+            edit = edit._replace(before=source.guarded(edit.name, edit.before, with_top=False))
+        kept.append(edit)
+    return kept
 
 
 def _as_copy(file: File) -> File:

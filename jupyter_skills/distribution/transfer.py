@@ -200,7 +200,7 @@ def plan_copy(workspace: Workspace, skill: Skill, target: Source, folder: str) -
     if skill.source == target.name:
         raise SkillError(f"{skill.name!r} is in {target.name!r} already. Name another source.")
     with workspace.sources[skill.source].transaction():  # so files and marks are of one moment
-        files = workspace.gate.guarded(skill.path, skill_files(skill))
+        files = workspace.gate.guarded(skill.path, skill_files(skill), with_top=False)
         marks = {file.name: file.mark for file in workspace.trust.unseen(skill)}
     manifest = files.get(skill.home.manifest)
     if not manifest or not isinstance(parse(manifest.data, skill.home), Skill):

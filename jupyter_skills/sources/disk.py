@@ -81,12 +81,11 @@ def read(path: str, limit: int, shown: str) -> File | None:
 
 def behind(file: File, folders: Iterable[str]) -> File:
     """A file with no permission for a group, or for others, that cannot enter all the folders."""
-    if (mode := file.mode) is None:
-        return file
+    mode = own = 0o777 if file.mode is None else file.mode
     for folder in filter(os.path.isdir, folders):
         entry = os.stat(folder).st_mode
         mode &= stat.S_IRWXU | (entry & stat.S_IXGRP and 0o070) | (entry & stat.S_IXOTH and 0o007)
-    return file._replace(mode=mode)
+    return file if mode == own else file._replace(mode=mode)
 
 
 def folder_mode(files: Iterable[File]) -> int:

@@ -241,8 +241,9 @@ class FolderSource(Source):
     def transaction(self) -> AbstractContextManager[None]:
         return self._journal.transaction()
 
-    def guarded(self, name: str, file: File) -> File:
-        return disk.behind(file, [join(self._top, parent) for parent in parents(name)[1:]])
+    def guarded(self, name: str, file: File, *, with_top: bool) -> File:
+        folders = parents(name) if with_top else parents(name)[1:]
+        return disk.behind(file, [join(self._top, folder) for folder in folders])
 
     def hide_history(self) -> None:
         self._journal.hide()

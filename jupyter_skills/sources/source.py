@@ -139,8 +139,11 @@ class Source(Readable):
         """Raise if a write or a delete of one file is unsafe here, whatever the rules say."""
         return
 
-    def guarded(self, name: str, file: File) -> File:
-        """A file whose mode also leaves out whoever the folders around it keep out."""
+    def guarded(self, name: str, file: File, *, with_top: bool) -> File:
+        """A file whose mode also leaves out whoever the folders around it keep out.
+
+        The source's own folder counts only `with_top`, as a skill is meant to be published from it.
+        """
         return file
 
     def hide_history(self) -> None:

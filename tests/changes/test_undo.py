@@ -227,6 +227,16 @@ def test_a_copy_of_a_private_folder_is_private(root, cli, tide):
     cli("publish tide")
     copies = root / "shared/tide", root / "shared/tide/notes.md"
     assert [copy.stat().st_mode & 0o777 for copy in copies] == [0o700, 0o600]
+    assert not (root / ".jupyter-skills/state.sqlite").stat().st_mode & 0o007
+
+
+@on_disk
+def test_a_private_source_has_a_private_history_and_can_be_published_from(ws, root, cli, tide):
+    tide.parent.chmod(0o700)
+    cli("publish tide")
+    assert (root / "shared/tide/notes.md").stat().st_mode == (tide / "notes.md").stat().st_mode
+    ws.delete(TIDE)
+    assert not (root / ".jupyter-skills/state.sqlite").stat().st_mode & 0o007
 
 
 @on_disk

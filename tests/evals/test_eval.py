@@ -192,8 +192,12 @@ def test_an_eval_leaves_no_sandbox_running(ws):
     assert set(psutil.Process().children()) <= before
 
 
-@pytest.mark.parametrize(("name", "mode"), [("", 0o700), ("index.ts", 0o640), ("index.ts", 0o644)])
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [("", 0o700), ("..", 0o700), ("evals", 0o700), ("index.ts", 0o640), ("index.ts", 0o644)],
+)
 def test_the_results_are_as_private_as_the_skill(ws, root, name, mode):
+    (root / "shared/tide/evals").mkdir()
     (root / "shared/tide" / name).chmod(mode)
     evaluate(ws, cases("a"), read_tide_if_listed)
     kept = (root / ".jupyter-skills/evals/tide/iteration-1").stat().st_mode
