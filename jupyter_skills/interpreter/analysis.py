@@ -4,6 +4,7 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -65,6 +66,18 @@ def analyse(skill: Skill, view: SkillView | None, parser: Engine) -> Analysis:
                 modules.append(reached)
     analysis.problems += _missing_globals(scripts, parser)
     return analysis
+
+
+def reached_skills(skill: Skill, view: SkillView) -> set[str]:
+    """The names of the skills that import statements lead to from a Python entrypoint."""
+    resolver, done = Resolver(view), 0
+    resolver.entry(skill)
+    while modules := resolver.modules[done:]:
+        done += len(modules)
+        for module in modules:
+            with suppress(SkillSyntaxError):  # which the import will raise
+                list(_python_imports(module, resolver))
+    return {module.skill.name for module in resolver.modules}
 
 
 def syntax_problem(skill: Skill, name: str, parser: Engine) -> Problem | None:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from jupyter_skills.errors import SkillError, logging_suppress
 from jupyter_skills.interpreter.javascript.bundle import PackageBundle
-from jupyter_skills.interpreter.python.peers import Peer
 from jupyter_skills.interpreter.resolver import Module, Resolver
 from jupyter_skills.skill.model import Skill
 
@@ -42,9 +41,9 @@ class Packages:
 
         return npm.bundle(self.environments(), importer, spec, resolver)
 
-    def declaring(self, peers: Iterable[Peer], resolver: Resolver) -> Entrypoints:
+    def declaring(self, entrypoints: Entrypoints, resolver: Resolver) -> Entrypoints:
         """Those of the entrypoints that name packages. `resolver` will notice if that changes."""
-        return [(skill, entry) for skill, entry, _ in peers if _declares(skill, entry, resolver)]
+        return [(skill, entry) for skill, entry in entrypoints if _declares(skill, entry, resolver)]
 
     def activate(self, entrypoints: Entrypoints) -> None:
         """Let this process import the packages of entrypoints. A clash of versions raises."""

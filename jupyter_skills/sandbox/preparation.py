@@ -96,7 +96,7 @@ class Preparation:
 
     def _add_python(self, skill: Skill, file: str, is_shared: bool) -> None:
         declaration = python_declaration(skill, [file], asked=self._command.asked)
-        if self._command.one_process:
+        if (skill, file) in self._command.together:
             built = self._together
         else:
             built = self._environments.install_python(skill, [file], declaration)
@@ -114,7 +114,7 @@ class Preparation:
 
     @cached_property
     def _together(self) -> Path | None:
-        return self._environments.install_together(declarers(self._command.scripts))
+        return self._environments.install_together(declarers(self._command.together))
 
     def _hidden_versions(self, main: Skill) -> Iterator[str]:
         """Notes on what other skills declare, where code in no skill gets another version."""

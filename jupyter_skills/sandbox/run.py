@@ -60,8 +60,8 @@ class Command:
     """The skill that `$SKILL_DIR` names. Python can import from its top."""
     scripts: Sequence[tuple[Skill, str]] = ()
     """The files whose packages it gets. The name "" stands for a whole skill."""
-    one_process: bool = False
-    """Whether one Python imports all of those files, so that their packages must agree."""
+    together: Sequence[tuple[Skill, str]] = ()
+    """Those of them that one Python imports, which get one set of packages."""
     asked: Collection[str] = ()
     """The names of the packages that it gives to `uv run --with`."""
     plugins: Sequence[Skill] = ()

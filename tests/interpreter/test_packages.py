@@ -15,9 +15,12 @@ from jupyter_skills.sandbox.environments.cache import cache_folder
 from jupyter_skills.sandbox.environments.npm import cache_key
 from jupyter_skills.sandbox.environments.package_json import NodeDeclaration
 from jupyter_skills.sandbox.environments.target import Target
-from tests.support import REPOSITORY, missing
+from tests.support import REPOSITORY, missing, write
 from tests.support.agent import use
 from tests.support.packages import index, registry  # noqa: F401
+
+VERSION = "def version():\n    import gauge\n    return gauge.VERSION\n"
+BOTH = "(await import('@/skills/one')).both()"
 
 
 @pytest.fixture
@@ -123,18 +126,14 @@ def pair(ws, skill, index, monkeypatch):  # noqa: F811
     monkeypatch.setattr(sys, "path", sys.path[:])
     for version in ("1.0", "2.0", "3.0"):
         index.add("gauge", version)
-    source = "def version():\n    import gauge\n    return gauge.VERSION\n"
     both = "from @/skills/two import version as other\ndef both(): return other() + version()"
 
     def make(one, two):
-        skill("one", {"i.py": source + both, "requirements.txt": one})
-        skill("two", {"i.py": source, "requirements.txt": two})
+        skill("one", {"i.py": VERSION + both, "requirements.txt": one})
+        skill("two", {"i.py": VERSION, "requirements.txt": two})
 
     yield make
     sys.modules.pop("gauge", None)
-
-
-BOTH = "(await import('@/skills/one')).both()"
 
 
 @pytest.mark.parametrize(
@@ -161,6 +160,29 @@ def test_where_no_version_suits_both_a_cell_and_an_agent_say_so(ws, cli, pair, o
         ws.import_skill("one")
     assert cause in use(ws, "eval", code=BOTH).text
     assert (cause in cli("check one")) == ("==" in one)
+
+
+def test_a_skills_tests_get_the_skills_that_it_imports_and_the_same_version(root, cli, pair):
+    pair("gauge", "gauge==2.0")
+    test = "import gauge\nfrom jupyter_skills import import_skill\n"
+    test += "def test_it(): assert import_skill('one').both() == 2 * gauge.VERSION == '2.02.0'"
+    write(root, {"skills/one/tests/test_a.py": test})
+    assert "1 passed" in cli("test one")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"one/examples/demo.py": "from @/skills/two import version"},
+        {"one/i.py": f"'Like import_skill(\"@/skills/two\").'\n{VERSION}"},
+        {"one/i.py": f"import @/skills/two\n{VERSION}", "two/requirements.txt": "--no-index"},
+    ],
+)
+def test_what_is_not_imported_or_not_declared_is_no_clash(ws, root, pair, files):
+    pair("gauge==1.0", "gauge==2.0")
+    write(root / "skills", {"one/i.py": VERSION} | files)
+    assert ws.import_skill("one").version() == "1.0"
+    assert use(ws, "eval", code="(await import('@/skills/one')).version()").text == '"1.0"'
 
 
 def test_the_packages_of_an_unseen_skill_are_not_installed_for_its_importer(ws, pair):

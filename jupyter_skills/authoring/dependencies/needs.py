@@ -18,7 +18,7 @@ from jupyter_skills.authoring.check.bundle import Bundle
 from jupyter_skills.authoring.dependencies.uses import Kind, Usage, uses, uses_in_examples
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import ConflictError, Problem, Severity, SkillError
-from jupyter_skills.interpreter.python.peers import peers_of
+from jupyter_skills.interpreter.python.peers import peers_of, sharing_packages
 from jupyter_skills.sandbox.environments import Environments, known, uv
 from jupyter_skills.sandbox.environments.declarations import (
     HEADER_START,
@@ -249,7 +249,7 @@ def check_peers(skill: Skill, view: SkillView) -> Iterator[Problem]:
     """A version that a Python entrypoint pins, and a skill that it imports rules out."""
     if len(peers := peers_of(skill, view)) > 1:
         try:
-            joined(declarers((peer.skill, peer.entry) for peer in peers), Target.kernel())
+            joined(declarers(sharing_packages(peers, view)), Target.kernel())
         except ConflictError as error:
             line = skill.lines.get(("metadata", "entrypoint"))
             yield Problem(skill.locate(), line, "declaration", "warning", error.message)

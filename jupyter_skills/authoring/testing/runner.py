@@ -6,7 +6,6 @@ skill is loaded, and what a test writes beside itself does not stay.
 
 import json
 import os
-import posixpath
 import re
 import secrets
 import subprocess
@@ -26,6 +25,7 @@ from jupyter_skills.authoring.testing.output import SuiteOutput
 from jupyter_skills.authoring.testing.report import CaseOutcome, ReportEntry, SuiteResult
 from jupyter_skills.authoring.testing.results import basis_of, keep_result
 from jupyter_skills.errors import ConflictError, NotFoundError
+from jupyter_skills.interpreter.python.peers import peers_of, sharing_packages
 from jupyter_skills.interpreter.resolver import language
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.workspace import Workspace
@@ -148,8 +148,14 @@ def _variables(workspace: Workspace, skill: Skill, files: list[str]) -> dict[str
     if all(map(is_javascript_test, files)):
         return variables
     code = [name for name in skill.files.fingerprints() if _OWN_PYTHON.fullmatch(name)]
-    code += [posixpath.normpath(skill.entrypoint or "")] if language(skill) == "python" else []
-    if packages := workspace.sandboxes.environments.python(skill, ["", *sorted(code)]):
+    imported: list[tuple[Skill, str]] = []
+    if language(skill) == "python":
+        (_, entry), *imported = sharing_packages(peers_of(skill, workspace), workspace)
+        code.append(entry)
+    for other, _ in imported:
+        workspace.trust.require(other)
+    environments = workspace.sandboxes.environments
+    if packages := environments.python(skill, ["", *sorted(code)], imported):
         paths = [str(packages), os.environ.get("PYTHONPATH")]
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     return variables

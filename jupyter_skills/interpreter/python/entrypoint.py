@@ -13,7 +13,7 @@ from jupyter_skills.errors import NotFoundError, SkillError
 from jupyter_skills.interpreter.errors import ScriptError, SkillSyntaxError
 from jupyter_skills.interpreter.module import Keys
 from jupyter_skills.interpreter.packages import Entrypoints, Packages
-from jupyter_skills.interpreter.python.peers import peers_of
+from jupyter_skills.interpreter.python.peers import peers_of, sharing_packages
 from jupyter_skills.interpreter.python.sources import ResolvedSources
 from jupyter_skills.interpreter.resolver import Module, Resolver
 from jupyter_skills.interpreter.syntax import python_name
@@ -117,8 +117,9 @@ class PythonEntrypoint:
         resolver = self._resolver = Resolver(self._peers.view)
         entry = resolver.entry(skill)
         sources = ResolvedSources(resolver, skill, self._peers.guard)
-        packages = self._peers.packages
-        self._declaring = packages.declaring(peers_of(skill, self._peers.view), resolver)
+        packages, view = self._peers.packages, self._peers.view
+        entrypoints = sharing_packages(peers_of(skill, view), view)
+        self._declaring = packages.declaring(entrypoints, resolver)
         for declarer, _ in self._declaring:
             self._peers.guard(declarer)
         if self._declaring:

@@ -3,6 +3,7 @@
 import logging
 import posixpath
 import re
+from collections.abc import Sequence
 from importlib.util import decode_source
 from typing import NamedTuple
 
@@ -15,7 +16,6 @@ from jupyter_skills.skill.model import IMPORT_PREFIX, Skill
 _log = logging.getLogger(__name__)
 
 _IMPORTED = re.compile(rf"""\(['"]{IMPORT_PREFIX}([^'"]+)""")
-_TEST = re.compile(r"^(?:evals|tests)/|(?:^|/)(?:test_[^/]*|conftest)\.py$")
 
 
 class Peer(NamedTuple):
@@ -28,11 +28,10 @@ class Peer(NamedTuple):
 
 
 def peers_of(skill: Skill, view: SkillView) -> list[Peer]:
-    """This skill, and then those that it imports, directly or not. Its tests do not count."""
+    """This skill, and then those that any of its files names in an import, directly or not."""
     found, names = [_peer(skill)], {skill.name}
     for peer in found:
-        sources = (source for name, source in peer.rewritten.items() if _counts(peer, name))
-        for name in sorted(set(_IMPORTED.findall("\n".join(sources))) - names):
+        for name in sorted(set(_IMPORTED.findall("\n".join(peer.rewritten.values()))) - names):
             names.add(name)
             with logging_suppress(_log, f"An import of {name} will fail", SkillError):
                 if language(other := view.find(name)) == "python":
@@ -40,8 +39,14 @@ def peers_of(skill: Skill, view: SkillView) -> list[Peer]:
     return found
 
 
-def _counts(peer: Peer, name: str) -> bool:
-    return name == peer.entry or not _TEST.search(name)
+def sharing_packages(peers: Sequence[Peer], view: SkillView) -> list[tuple[Skill, str]]:
+    """The first one's entrypoint and those that it imports, and not only an example or a test."""
+    if len(peers) > 1 and peers[0].skill.files.fingerprint(peers[0].entry):
+        from jupyter_skills.interpreter.analysis import reached_skills
+
+        names = reached_skills(peers[0].skill, view)
+        peers = [peer for peer in peers if peer.skill.name in names]
+    return [(peer.skill, peer.entry) for peer in peers]
 
 
 def _peer(skill: Skill) -> Peer:

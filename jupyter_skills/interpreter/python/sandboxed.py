@@ -10,7 +10,7 @@ from typing import Protocol
 from jupyter_skills.catalog.view import SkillView
 from jupyter_skills.errors import LimitError, SkillError, logging_suppress
 from jupyter_skills.interpreter.errors import ConversionError, ScriptError
-from jupyter_skills.interpreter.python.peers import Peer, peers_of
+from jupyter_skills.interpreter.python.peers import Peer, peers_of, sharing_packages
 from jupyter_skills.interpreter.python.runner import CallResult
 from jupyter_skills.interpreter.syntax import python_name
 from jupyter_skills.sandbox.guest.call import CallReply, CallRequest, SkillCopy
@@ -75,7 +75,7 @@ class SandboxedPython:
                 lease.config.timeout,
                 stdin=json.dumps(request).encode(),
                 scripts=[(peer.skill, peer.entry) for peer in peers],
-                one_process=True,
+                together=sharing_packages(peers, self._view),
                 on_output=_output_limits(lease.config.output_kb, path),
             )
             # The reply comes as output, so the sandbox's own limit on that has to leave it room.

@@ -44,17 +44,24 @@ class Environments:
         """The same, for the Python and the machine of another sandbox."""
         return Environments(self._before_agents, target, self._cancel)
 
-    def python(self, skill: Skill, files: Sequence[str]) -> Path | None:
-        """The folder of Python packages for some of a skill's files, if they need any more."""
-        return self.install_python(skill, files, python_declaration(skill, files))
+    def python(
+        self, skill: Skill, files: Sequence[str], imported: Sequence[tuple[Skill, str]] = ()
+    ) -> Path | None:
+        """The folder of Python packages for some of a skill's files, if they need any more.
+
+        It also suits the entrypoints that they have `imported`.
+        """
+        own = Declarer(skill, files, python_declaration(skill, files))
+        return self.install_together(
+            [own] * bool(own.declaration.requirements) + declarers(imported)
+        )
 
     def install_python(
         self, skill: Skill, files: Sequence[str], declaration: PythonDeclaration
     ) -> Path | None:
         """As `python`, for a caller that has read the declaration of those files."""
-        if not declaration.requirements and not declaration.refusals:
-            return None
-        return self.install_together([Declarer(skill, files, declaration)])
+        own = Declarer(skill, files, declaration)
+        return self.install_together([own]) if declaration.requirements else None
 
     def install_together(self, parts: Sequence[Declarer]) -> Path | None:
         """The one folder of Python packages that suits them all, if they need any more."""
@@ -86,7 +93,7 @@ class Environments:
         """Let this process import the packages of entrypoints that run together. A clash raises."""
         from jupyter_skills.sandbox.environments import activation
 
-        parts = [part for part in declarers(entrypoints) if part.declaration.requirements]
+        parts = declarers(entrypoints)
         if parts and not activation.is_served(parts):
             activation.activate(parts, self.install_together(parts))
 

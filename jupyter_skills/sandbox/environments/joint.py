@@ -1,6 +1,6 @@
 """The declarations of skills that run in one Python, and so need one version of each package."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import permutations, product
 from typing import NamedTuple
 
@@ -22,17 +22,18 @@ class Declarer(NamedTuple):
 
 
 def declarers(entrypoints: Iterable[tuple[Skill, str]]) -> list[Declarer]:
-    """Those of the entrypoints that declare anything."""
+    """Those of the entrypoints that declare packages."""
     found = (Declarer(s, [file], python_declaration(s, [file])) for s, file in entrypoints)
-    return [each for each in found if each.declaration.requirements or each.declaration.refusals]
+    return [each for each in found if each.declaration.requirements]
 
 
 def joined(parts: Sequence[Declarer], target: Target) -> PythonDeclaration:
     """One declaration for them all. Raises if one pins a version that another rules out."""
     if len(parts) == 1:
         return parts[0].declaration
+    names = {name for part in parts for name in part.declaration.names}
     for one, other in permutations(parts, 2):
-        for pinned, needed in product(_limits(one, target), _limits(other, target)):
+        for pinned, needed in product(_limits(one, names, target), _limits(other, names, target)):
             if _rules_out(needed, pinned):
                 raise ConflictError(
                     f"The skill {one.skill.name} needs {pinned} and {other.skill.name} needs "
@@ -46,9 +47,10 @@ def joined(parts: Sequence[Declarer], target: Target) -> PythonDeclaration:
     )
 
 
-def _limits(part: Declarer, target: Target) -> Iterator[Requirement]:
-    pins = (pin.requirement for pin in part.declaration.pins)
-    return filter(target.needs, [*part.declaration.requirements, *pins])
+def _limits(part: Declarer, names: Container[str], target: Target) -> Iterator[Requirement]:
+    """What a declaration asks of these packages. A constraint on any other may never apply."""
+    every = [*part.declaration.requirements, *(pin.requirement for pin in part.declaration.pins)]
+    return (each for each in every if canonicalize_name(each.name) in names and target.needs(each))
 
 
 def _rules_out(needed: Requirement, pinned: Requirement) -> bool:
