@@ -21,7 +21,13 @@ from typing import IO, Literal, NamedTuple, cast
 from jupyter_skills.distribution import limits
 from jupyter_skills.distribution.origins.origin import SkillOrigin, without_credentials
 from jupyter_skills.distribution.origins.snapshot import Member, Snapshot
-from jupyter_skills.errors import LimitError, NotFoundError, SkillError, UnavailableError
+from jupyter_skills.errors import (
+    LimitError,
+    NotFoundError,
+    SkillError,
+    UnavailableError,
+    logging_suppress,
+)
 
 MAX_OUTPUT_BYTES = 32 * 2**20
 COMMIT = re.compile(r"[0-9a-f]{7,64}")
@@ -91,12 +97,13 @@ def _end(process: subprocess.Popen[bytes]) -> None:
     if process.poll() is None:
         import psutil
 
-        try:
-            for child in psutil.Process(process.pid).children(recursive=True):
+        children = []
+        with logging_suppress(_log, "git ended by itself", psutil.Error):
+            children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()  # first, or it would exit with an error of its own that hides the cause
+        for child in children:
+            with logging_suppress(_log, "A child of git ended by itself", psutil.Error):
                 child.kill()
-        except psutil.Error:
-            _log.debug("A child of git ended by itself", exc_info=True)
-        process.kill()
 
 
 @contextmanager
