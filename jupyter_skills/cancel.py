@@ -1,8 +1,15 @@
 """Ending one run at once, whichever threads and processes it is at work on."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+_log = logging.getLogger(__name__)
 
 
 class Cancelled(BaseException):
@@ -47,3 +54,22 @@ class CancelScope:
             with self._lock:
                 if stop in self._stoppers:
                     self._stoppers.remove(stop)
+
+
+def kill_tree(process: "Popen[bytes]") -> None:
+    """Kill a process, if it still runs, and all that it has started."""
+    if process.poll() is not None:
+        return
+    import psutil
+
+    try:
+        children = psutil.Process(process.pid).children(recursive=True)
+    except psutil.Error as error:
+        _log.debug("A process ended by itself: %s", error)
+        children = []
+    process.kill()  # first, or it might exit with an error of its own that hides the cause
+    for child in children:
+        try:
+            child.kill()
+        except psutil.Error as error:
+            _log.debug("A child process ended by itself: %s", error)

@@ -13,10 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 from jupyter_skills.authoring.copies import copy_skill
 from jupyter_skills.authoring.testing.files import is_javascript_test, is_run, why_not_run
@@ -24,6 +21,7 @@ from jupyter_skills.authoring.testing.job import SuiteJob
 from jupyter_skills.authoring.testing.output import SuiteOutput
 from jupyter_skills.authoring.testing.report import CaseOutcome, ReportEntry, SuiteResult
 from jupyter_skills.authoring.testing.results import basis_of, keep_result
+from jupyter_skills.cancel import kill_tree
 from jupyter_skills.errors import ConflictError, NotFoundError
 from jupyter_skills.interpreter.python.peers import peers_of, sharing_packages
 from jupyter_skills.interpreter.resolver import language
@@ -168,11 +166,6 @@ def _wait(process: "subprocess.Popen[bytes]", timeout: float) -> str | None:
     except subprocess.TimeoutExpired:
         return f"the limit of {timeout:g} s passed (`--timeout` sets it)"
     finally:
-        if process.poll() is None:
-            children = psutil.Process(process.pid).children(recursive=True)
-            process.kill()
-            for child in children:
-                with suppress(psutil.Error):
-                    child.kill()
-            process.wait()
+        kill_tree(process)
+        process.wait()
     return None if code in (0, 5) else f"pytest ended with code {code}"  # 5 is for no tests

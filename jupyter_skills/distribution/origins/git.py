@@ -4,7 +4,6 @@ Nothing is checked out, so no hook, filter or setting for line ends comes betwee
 bytes that are installed.
 """
 
-import logging
 import os
 import re
 import shutil
@@ -18,16 +17,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Literal, NamedTuple, cast
 
+from jupyter_skills.cancel import kill_tree
 from jupyter_skills.distribution import limits
 from jupyter_skills.distribution.origins.origin import SkillOrigin, without_credentials
 from jupyter_skills.distribution.origins.snapshot import Member, Snapshot
-from jupyter_skills.errors import (
-    LimitError,
-    NotFoundError,
-    SkillError,
-    UnavailableError,
-    logging_suppress,
-)
+from jupyter_skills.errors import LimitError, NotFoundError, SkillError, UnavailableError
 
 MAX_OUTPUT_BYTES = 32 * 2**20
 COMMIT = re.compile(r"[0-9a-f]{7,64}")
@@ -37,7 +31,6 @@ _KINDS: dict[bytes, Literal["program", "link", "submodule"]]
 _KINDS = {b"100755": "program", b"120000": "link", b"160000": "submodule"}
 # A hook that runs us sets these, and they would lead git to the hook's repository.
 _OTHER_REPOSITORY = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|.*OBJECT_DIRECTOR.*)")
-_log = logging.getLogger(__name__)
 
 
 class GitReply(NamedTuple):
@@ -51,7 +44,7 @@ class GitReply(NamedTuple):
 def run_git(folder: str | Path, *words: str) -> GitReply:
     """Run git in a folder, within the limits on time and output."""
     with tempfile.TemporaryFile() as errors, _start(folder, words, errors) as process:
-        timer = threading.Timer(limits.FETCH_SECONDS, _end, [process])
+        timer = threading.Timer(limits.FETCH_SECONDS, kill_tree, [process])
         timer.start()
         try:
             output = cast(IO[bytes], process.stdout).read(MAX_OUTPUT_BYTES + 1)
@@ -63,7 +56,7 @@ def run_git(folder: str | Path, *words: str) -> GitReply:
             status = process.wait()
         finally:
             timer.cancel()
-            _end(process)
+            kill_tree(process)
         errors.seek(0)
         said = errors.read(2**16).decode(errors="replace")
     if status < 0:
@@ -90,20 +83,6 @@ def _start(
         stderr=errors,
         env=environment,
     )
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    """End git, if it still runs, with the programs that it started to reach the server."""
-    if process.poll() is None:
-        import psutil
-
-        children = []
-        with logging_suppress(_log, "git ended by itself", psutil.Error):
-            children = psutil.Process(process.pid).children(recursive=True)
-        process.kill()  # first, or it would exit with an error of its own that hides the cause
-        for child in children:
-            with logging_suppress(_log, "A child of git ended by itself", psutil.Error):
-                child.kill()
 
 
 @contextmanager
