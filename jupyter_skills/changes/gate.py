@@ -305,11 +305,11 @@ def replacement(
 
 def _kept_private(source: Source, edits: Sequence[Edit]) -> list[Edit]:
     """Keep content from whoever cannot read its file, both in the history and after a restore."""
+    files = ((edit.name, file) for edit in edits for file in (edit.before, edit.after) if file)
+    if any(source.guarded(name, file, with_top=True).is_private for name, file in files):
+        source.hide_history()
     kept = []
     for edit in edits:
-        files = filter(None, [edit.before, edit.after])
-        if any(source.guarded(edit.name, file, with_top=True).is_private for file in files):
-            source.hide_history()
         if edit.before and not edit.after:  # its folders may go too, and their modes with them
             edit = edit._replace(before=source.guarded(edit.name, edit.before, with_top=False))
         kept.append(edit)
