@@ -16,7 +16,7 @@ from jupyter_skills.sandbox.base import Sandbox
 from jupyter_skills.sandbox.environments import Environments
 from jupyter_skills.sandbox.environments.declarations import python_declaration
 from jupyter_skills.sandbox.environments.files import DeclarationFiles, folders_above
-from jupyter_skills.sandbox.environments.joint import declarers
+from jupyter_skills.sandbox.environments.joint import Declarer, declarers
 from jupyter_skills.sandbox.environments.package_json import node_declaration
 from jupyter_skills.sandbox.guest.kit.facts import installed
 from jupyter_skills.sandbox.guest.protocol import ENVIRONMENTS, KIT, Loan
@@ -99,7 +99,7 @@ class Preparation:
         if (skill, file) in self._command.together:
             built = self._together
         else:
-            built = self._environments.install_python(skill, [file], declaration)
+            built = self._environments.install_together([Declarer(skill, [file], declaration)])
         self._lacking.difference_update(declaration.names)
         packages = self._offer(built) if built else ""
         if built:
@@ -162,7 +162,8 @@ class Preparation:
         self._env["NODE_OPTIONS"] = f"--import {self._sandbox.base}{KIT}/guest/kit/typescript.mjs"
 
     def _offer(self, folder: Path) -> str:
-        self._folders += [folder] * (folder not in self._folders)
+        if folder not in self._folders:
+            self._folders.append(folder)
         return f"{self._sandbox.base}{ENVIRONMENTS}/{folder.name}"
 
     def _folder(self, skill: Skill) -> str:

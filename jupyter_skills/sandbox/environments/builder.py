@@ -52,20 +52,11 @@ class Environments:
         It also suits the entrypoints that they have `imported`.
         """
         own = Declarer(skill, files, python_declaration(skill, files))
-        return self.install_together(
-            [own] * bool(own.declaration.requirements) + declarers(imported)
-        )
-
-    def install_python(
-        self, skill: Skill, files: Sequence[str], declaration: PythonDeclaration
-    ) -> Path | None:
-        """As `python`, for a caller that has read the declaration of those files."""
-        own = Declarer(skill, files, declaration)
-        return self.install_together([own]) if declaration.requirements else None
+        return self.install_together([own, *declarers(imported)])
 
     def install_together(self, parts: Sequence[Declarer]) -> Path | None:
         """The one folder of Python packages that suits them all, if they need any more."""
-        if not parts:
+        if not (parts := [part for part in parts if part.declaration.requirements]):
             return None
         target = self._target()
         declaration = joined(parts, target)
