@@ -82,11 +82,7 @@ class Plan:
         """The results hold the skill's files, so they are as private as any of those."""
         if self.workspace.sources[self.skill.source].scope == "user":
             return 0o700
-        names = (name for name in self.skill.files.fingerprints() if name.endswith(".json"))
-        cases = {
-            name: self.skill.files.read(name) for name in names if name.startswith(f"{EVALS}/")
-        }
-        files = {**self.version.files, **cases}
+        files = {**self.version.files, **self.suite.own_files}
         files = self.workspace.gate.guarded(self.skill.path, files, with_top=True)
         return reduce(and_, (folder_mode([file]) for file in files.values()), 0o777)
 

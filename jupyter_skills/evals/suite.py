@@ -13,7 +13,7 @@ from typing import Any, Literal, NoReturn
 import regex
 
 from jupyter_skills.errors import NotFoundError, SkillError, did_you_mean
-from jupyter_skills.skill.files import decode
+from jupyter_skills.skill.files import File, decode
 from jupyter_skills.skill.json_text import load_json
 from jupyter_skills.skill.model import Skill
 from jupyter_skills.skill.yaml_text import Key, YamlError, load
@@ -79,6 +79,8 @@ class Case:
 class Suite:
     queries: list[Query] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
+    own_files: dict[str, File] = field(default_factory=dict)
+    """The skill's files that the queries and cases were read from."""
     hidden: list[str] = field(default_factory=list)
     """The skill's files outside `evals/` that hold answers, and which no run may see either."""
     ignored: set[str] = field(default_factory=set)
@@ -113,11 +115,12 @@ def read_suite(skill: Skill, paths: Sequence[str] = ()) -> Suite:
             raise NotFoundError("There is no such file.", path=path)
         _Reader(skill, path, file.data).add_to(suite)
         if skill.home.folder and place.is_relative_to(top := skill.home.folder.resolve()):
-            suite.hidden.append(place.relative_to(top).as_posix())
+            suite.hidden.append(name := place.relative_to(top).as_posix())
+            suite.own_files[name] = file
     for name in () if paths else sorted(filter(_OTHER_FILES.fullmatch, skill.files.fingerprints())):
         if _OWN_FILES.fullmatch(name) or _holds_a_case(skill, name):
-            data = skill.files.read(name, MAX_SUITE_BYTES).data
-            _Reader(skill, skill.locate(name), data).add_to(suite)
+            file = suite.own_files[name] = skill.files.read(name, MAX_SUITE_BYTES)
+            _Reader(skill, skill.locate(name), file.data).add_to(suite)
     return suite
 
 
