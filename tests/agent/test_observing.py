@@ -14,6 +14,7 @@ from jupyter_skills.sandbox.manager import Sandboxes
 from jupyter_skills.testing import call
 from tests.support import make_skill, write
 from tests.support.agent import configure, furnish, play
+from tests.support.sandbox import require
 
 COMMANDS = {
     "cd /skills/shared && cat tide/SKILL.md": ["SKILL.md"],
@@ -32,6 +33,7 @@ def _workspace(root):
 
 @pytest.mark.parametrize("provider", ["bubblewrap", "nono"])
 def test_a_command_uses_the_files_that_it_opens(ws, root, provider):
+    require(provider)
     configure(root, more=f"sandbox: {{provider: {provider}}}")
     for command, files in COMMANDS.items():
         trace = play(ws, call("execute", command=command), conversation="one")

@@ -18,9 +18,14 @@ THREAD = {"configurable": {"thread_id": "1"}}
 def configure(ws, **settings):
     """Put these under `sandbox` in skills.yaml, and skip if the provider does not work here."""
     write(ws.root, {"skills.yaml": f"sandbox: {settings}\n"})
+    if (provider := ws.config.sandbox.provider) != "daytona":
+        require(provider)
+
+
+def require(provider):
+    """Skip if a local provider does not work here."""
     try:
-        if (provider := ws.config.sandbox.provider) != "daytona":
-            choice.choose(provider)
+        choice.choose(provider)
     except UnavailableError as error:
         missing(str(error))
 
